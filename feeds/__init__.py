@@ -1,0 +1,1 @@
+"""The outside world as Reports: formats, files and transports."""

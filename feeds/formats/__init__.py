@@ -1,0 +1,1 @@
+"""Bytes to Reports, one file a format."""

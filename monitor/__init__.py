@@ -1,0 +1,1 @@
+"""The monitor: store, scene, terrain, volumes, renderer, window and commands."""

@@ -1,0 +1,53 @@
+"""The `quakeshade` command. Its subcommands import their heavy libraries only when they run."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import click
+
+from feeds.errors import QuakeshadeError
+from monitor.cli import commands
+
+
+def _build() -> click.Group:
+    group = click.Group(
+        "quakeshade",
+        help="A control-room display for earthquakes.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        group.add_command(click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")(command))
+    return click.version_option(package_name="quakeshade")(group)
+
+
+def _fail(text: str, status: int) -> int:
+    click.echo(f"quakeshade: {' '.join(text.split())}", err=True)
+    return status
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit status: 0 done, 1 failed, 2 wrong usage."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    logging.basicConfig(format="quakeshade: %(message)s", handlers=[logging.StreamHandler()], force=True)
+    for package in ("feeds", "monitor"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        return _build().main(arguments, "quakeshade", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return _fail("interrupted", 1)
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        if isinstance(error, QuakeshadeError):
+            return _fail(str(error), 1)
+        if isinstance(error, OSError) and error.filename:
+            return _fail(f"{error.filename}: {error.strerror}", 1)
+        return _fail(f"unexpected {type(error).__name__}: {error}; run again with --debug for the details", 1)

@@ -1,0 +1,77 @@
+"""Options that several commands share. Each decorator folds its flags into one argument."""
+
+import functools
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.config import Config, read_config
+from monitor.config.feed import FeedSection
+
+Command = Callable[..., Any]
+FILE = click.Path(path_type=Path)
+
+
+def moment(text: str) -> float:
+    """An ISO 8601 time as POSIX seconds; UTC unless it says otherwise."""
+    try:
+        parsed = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        raise ValueError(f"{text!r} is not a time such as 2023-02-06T01:17:34") from None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
+def _placeholder(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"{text!r} is not COLUMN=VALUE, such as depth=-1")
+    return column.strip(), value.strip()
+
+
+def config_options(command: Command) -> Command:
+    """Passes `config`: the file's settings, with --store applied."""
+
+    @click.option("--config", type=FILE, metavar="FILE", help="The TOML configuration.")
+    @click.option("--store", type=FILE, metavar="PATH", help="The event store.")
+    @functools.wraps(command)
+    def folded(config: Path | None, store: Path | None, **rest: Any) -> Any:
+        settings = read_config(config) if config else Config()
+        if store:
+            settings = settings.model_copy(update={"store": settings.store.model_copy(update={"path": store})})
+        return command(config=settings, **rest)
+
+    return folded
+
+
+def feed_options(command: Command) -> Command:
+    """Adds each --feed to `config`. Goes below `config_options`."""
+
+    @click.option("--feed", multiple=True, metavar="FEED", help="A preset or a URL. Repeatable.")
+    @functools.wraps(command)
+    def folded(config: Config, feed: tuple[str, ...], **rest: Any) -> Any:
+        feeds = config.feed + tuple(FeedSection(source=source) for source in feed)
+        if not feeds:
+            raise click.UsageError("no feed: give --feed FEED, or a [[feed]] table in the configuration")
+        return command(config=config.model_copy(update={"feed": feeds}), **rest)
+
+    return folded
+
+
+def read_options(command: Command) -> Command:
+    """Passes `options`: how to read catalogues that leave things unsaid."""
+
+    @click.option("--timezone", metavar="ZONE", help="The zone of times that state none: Asia/Shanghai, +08:00.")
+    @click.option("--columns", metavar="A,B,...", default="", help="The columns of a table with no header.")
+    @click.option(
+        "--unknown", type=_placeholder, multiple=True, metavar="COLUMN=VALUE", help="A placeholder for unknown."
+    )
+    @functools.wraps(command)
+    def folded(timezone: str | None, columns: str, unknown: tuple[tuple[str, str], ...], **rest: Any) -> Any:
+        names = tuple(name.strip() for name in columns.split(",")) if columns else ()
+        return command(options=ReadOptions(timezone, names, unknown), **rest)
+
+    return folded

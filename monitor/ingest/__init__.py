@@ -1,0 +1,1 @@
+"""The asyncio layer that carries feeds and files into the store."""

@@ -1,0 +1,1 @@
+"""Events, layers and a clock, turned into shapes with stable keys."""

@@ -1,0 +1,1 @@
+"""Seismological models as pure functions on arrays."""

@@ -1,0 +1,1 @@
+"""The append-only log of reports, and the events derived from it."""

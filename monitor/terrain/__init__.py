@@ -1,0 +1,1 @@
+"""The ellipsoid, height sources and the quadtree. No OpenGL."""

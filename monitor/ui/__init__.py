@@ -1,0 +1,1 @@
+"""The window, camera control and panels."""

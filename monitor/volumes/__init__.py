@@ -1,0 +1,1 @@
+"""The incremental occluder builder and its cache. No OpenGL."""
