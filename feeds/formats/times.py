@@ -1,0 +1,159 @@
+"""Dates, times and zones as catalogues write them."""
+
+import re
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from feeds.errors import QuakeshadeError
+from feeds.formats.values import integer, is_blank, number, quoted
+
+DateOrder = Literal["dmy", "mdy"] | None
+
+JAPAN = timezone(timedelta(hours=9))
+CHINA = timezone(timedelta(hours=8))
+TURKEY = timezone(timedelta(hours=3))
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
+_CLOCK = re.compile(
+    r"(?P<date>.*?)[\st,_]*(?P<half>上午|下午)?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
+    r"(?:[:分](?P<second>\d\d?(?:[.,]\d*)?)秒?|分)?\s*(?P<meridiem>[ap]\.?m\.?)?\s*\(?(?P<zone>[^()]*)\)?"
+)
+_COMPACT = re.compile(r"([12]\d{3}[01]\d[0-3]\d)[t _]?([0-2]\d)([0-6]\d)([0-6]\d(?:\.\d*)?)?(z|[-+][\d:]+|)")
+_YEAR_LAST = re.compile(r"\s*(\d\d?)([-/. ])(\d\d?)\2\d{4}")
+
+
+def read_zone(name: str) -> tzinfo:
+    """An IANA name, or an offset such as +08:00 or UTC+8."""
+    try:
+        return _offset(name.strip().lower()) or ZoneInfo(name.strip())
+    except (ValueError, KeyError, OSError):
+        raise QuakeshadeError(
+            f"unknown time zone {quoted(name)}: give a name such as Asia/Shanghai, or an offset such as +08:00"
+        ) from None
+
+
+@lru_cache(maxsize=64)
+def _offset(text: str) -> tzinfo | None:
+    if not text or not (match := _OFFSET.fullmatch(text)):
+        return None
+    ahead = timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
+    return timezone(-ahead if match[1] == "-" else ahead)
+
+
+def iso(time: float) -> str:
+    moment = _EPOCH + timedelta(seconds=time)
+    return moment.isoformat(timespec="microseconds" if moment.microsecond % 1000 else "milliseconds")[:-6] + "Z"
+
+
+def checked(time: float) -> float:
+    """The same POSIX seconds, if a calendar can show them."""
+    if not _EARLIEST <= time <= _LATEST:
+        raise ValueError("its time is outside the years 1 to 9998")
+    return time
+
+
+def seconds(moment: datetime, zone: tzinfo = UTC) -> float:
+    """POSIX seconds, in `zone` if the moment has none of its own."""
+    if moment.tzinfo is None:
+        moment = datetime.combine(moment, moment.time(), zone)
+    return checked((moment - _EPOCH).total_seconds())
+
+
+def instant(value: Any, zone: tzinfo = UTC) -> float:
+    return seconds(written(value), zone)
+
+
+def optional_instant(value: Any, zone: tzinfo = UTC) -> float | None:
+    return None if is_blank(value) else instant(value, zone)
+
+
+def written(value: Any, order: DateOrder = None) -> datetime:
+    """A time as it is written: with no zone unless it states one."""
+    if value.__class__ is str and value[4:5] == "-":
+        try:
+            return datetime.fromisoformat(value)
+        except ValueError:
+            pass
+    if is_blank(value):
+        raise ValueError("it has no time")
+    try:
+        return _spelled(str(value).strip().lower()[:100], order)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"time {quoted(value)} cannot be read: {error}") from None
+
+
+def _spelled(text: str, order: DateOrder) -> datetime:
+    if match := _CLOCK.fullmatch(text):
+        day, hour, minute, second, zone = match.group("date", "hour", "minute", "second", "zone")
+        if half := match["meridiem"] or match["half"]:
+            hour = int(hour) % 12 + (12 if half[0] in "p下" else 0)
+    elif match := _COMPACT.fullmatch(text):
+        day, hour, minute, second, zone = match.groups()
+    elif re.fullmatch(r"-?\d{9,}(\.\d*)?|\d{5}([.,]\d*)?", text):
+        return _counted(float(text.replace(",", ".")))
+    else:
+        day, hour, minute, second, zone = text, 0, 0, 0, ""
+    if zone and not _offset(zone):
+        raise ValueError("its zone is not UTC or an offset")
+    return at_clock(_day(day, order), hour, minute, second).replace(tzinfo=_offset(zone))
+
+
+def _counted(count: float) -> datetime:
+    """A spreadsheet's days since 1900, or else POSIX seconds or milliseconds."""
+    if 0 < count < 100_000:
+        return datetime.combine(date(1899, 12, 30), _EPOCH.time()) + timedelta(milliseconds=round(count * 86_400_000))
+    return _EPOCH + (timedelta(seconds=count) if abs(count) < 1e11 else timedelta(milliseconds=count))
+
+
+@lru_cache(maxsize=1024)
+def _day(text: str, order: DateOrder) -> date:
+    if re.fullmatch(r"\d{8}", text):
+        return date(int(text[:4]), int(text[4:6]), int(text[6:]))
+    numbers = re.findall(r"\d+", text)
+    names = [_MONTHS.index(word[:3]) + 1 for word in re.findall("[a-z]{3,}", text) if word[:3] in _MONTHS]
+    if len(names) + len(numbers) != 3 or len(names) > 1:
+        raise ValueError("write it like 2023-02-06T01:17:34")
+    if len(numbers[0]) > 2:
+        return date(int(numbers[0]), names[0] if names else int(numbers[1]), int(numbers[-1]))
+    if len(numbers[-1]) < 3:
+        raise ValueError("its century is unknown; save the year with four digits")
+    if names:
+        return date(int(numbers[1]), names[0], int(numbers[0]))
+    first, second, year = map(int, numbers)
+    if not (order := order or date_order(text)) and first != second:
+        raise ValueError("either the day or the month could come first")
+    return date(year, first, second) if order == "mdy" else date(year, second, first)
+
+
+def year_comes_last(value: Any) -> bool:
+    return bool(_YEAR_LAST.match(str(value)))
+
+
+def date_order(value: Any) -> DateOrder:
+    """The order that a date with the year last can only have. With dots, the day comes first."""
+    if not (match := _YEAR_LAST.match(str(value))):
+        return None
+    return "mdy" if int(match[3]) > 12 else "dmy" if int(match[1]) > 12 or match[2] == "." else None
+
+
+def split_date(year: Any, month: Any, day: Any) -> date:
+    """The year may be decimal. Historical catalogues leave an unknown month or day empty or 0: it becomes 1."""
+    if (decimal_year := number(year, "year")) is None:
+        raise ValueError("it has no year")
+    try:
+        return date(int(decimal_year), integer(month, "month") or 1, integer(day, "day") or 1)
+    except (ValueError, OverflowError):
+        raise ValueError(f"year, month and day {quoted((year, month, day))} are not a date") from None
+
+
+def at_clock(day: date, hour: Any, minute: Any, second: Any) -> datetime:
+    """Hour 24, and minutes and seconds that a rounding program has let overflow, carry into the next unit."""
+    hours, minutes, rest = number(hour, "hour") or 0, number(minute, "minute") or 0, number(second, "second") or 0
+    if not (0 <= hours <= 24 and 0 <= minutes < 100 and -60 < rest < 100 and 1 < day.toordinal() < 3_652_000):
+        raise ValueError(f"{hours:g}:{minutes:g}:{rest:g} on {day} is not a time")
+    return datetime.combine(day, _EPOCH.time()) + timedelta(0, hours * 3600 + minutes * 60, round(rest * 1e6))

@@ -1,0 +1,161 @@
+"""Numbers and words as catalogues write them. What cannot be read raises a ValueError that quotes it."""
+
+import hashlib
+import re
+import struct
+from collections.abc import Iterable, Sequence
+from math import isfinite
+from typing import Any
+
+from feeds.report import Intensity, Ring, RupturePlane
+
+HIGHEST_KM, DEEPEST_KM = -10.0, 900.0
+
+_UNKNOWN = {"", "-", "--", "---", "-.-", ".", "?", "–", "—", "na", "n/a", "n.a.", "#n/a", "null", "none", "nil"}
+_UNKNOWN |= {"nan", "unknown", "\\n", "<na>", "不明", "未知"}
+_NINES = re.compile(r"-?9+\.[09]+")
+_DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
+# Controls, direction overrides, and what neither UTF-8 nor XML can hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+_SHINDO = {"0": 0.0, "1": 0.5, "2": 1.5, "3": 2.5, "4": 3.5, "5-": 4.5, "5+": 5.0, "6-": 5.5, "6+": 6.0, "7": 6.5}
+_pack_content = struct.Struct("<5d").pack
+
+
+def quoted(value: object) -> str:
+    """A value made short and harmless enough for a one-line message."""
+    shown = repr(value)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."
+
+
+def text(value: Any) -> str:
+    """One line of plain text, safe to print and to store."""
+    if value.__class__ is str:
+        return (value if value.isprintable() else _UNPRINTABLE.sub(" ", value)).strip()
+    if value is None:
+        return ""
+    if isinstance(value, int | float):
+        return str(value)
+    raise ValueError(f"{quoted(value)} is not text")
+
+
+def is_blank(value: Any) -> bool:
+    """Whether this is one of the usual ways to write that nothing is known."""
+    return value is None or str(value).strip().lower() in _UNKNOWN
+
+
+def number(value: Any, name: str, unit: str = "") -> float | None:
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        if is_blank(value):
+            return None
+        try:
+            result = float(str(value).strip().lower().removesuffix(unit).replace(",", ".").replace("−", "-"))
+        except ValueError:
+            raise ValueError(f"{name} {quoted(value)} is not a number") from None
+    if isfinite(result) and value.__class__ is not bool:
+        return result
+    if result != result:
+        return None
+    raise ValueError(f"{name} {quoted(value)} is not a number")
+
+
+def integer(value: Any, name: str) -> int | None:
+    result = number(value, name)
+    if result is not None and not (result.is_integer() and abs(result) < 2**53):
+        raise ValueError(f"{name} {quoted(value)} is not a whole number")
+    return None if result is None else int(result)
+
+
+def latitude(value: Any) -> float:
+    degrees = _degrees(value, "latitude", "ns")
+    if not -90 <= degrees <= 90:
+        raise ValueError(f"latitude {degrees:g} is outside -90 to 90")
+    return degrees
+
+
+def longitude(value: Any) -> float:
+    degrees = _degrees(value, "longitude", "ew")
+    if -180 <= degrees <= 180:
+        return degrees
+    if not -360 <= degrees <= 360:
+        raise ValueError(f"longitude {degrees:g} is outside -360 to 360")
+    return round(degrees - 360 if degrees > 0 else degrees + 360, 10)
+
+
+def _degrees(value: Any, name: str, hemispheres: str) -> float:
+    try:
+        degrees = number(value, name)
+    except ValueError:
+        match = _DEGREES.fullmatch(str(value).strip().lower()[:40])
+        if not match or (side := match[1] + match[5]) not in ("", *hemispheres) or (side and "-" in match[2]):
+            raise
+        degrees = sum(abs(number(part, name) or 0) / 60**order for order, part in enumerate(match.group(2, 3, 4)))
+        return -degrees if side == hemispheres[1] or "-" in match[2] else degrees
+    if degrees is None:
+        raise ValueError(f"it has no {name}")
+    return degrees
+
+
+def depth(value: Any) -> float | None:
+    """Kilometres. An impossible row of nines, such as -999, means unknown."""
+    km = number(value, "depth", "km")
+    if km is None or HIGHEST_KM <= km <= DEEPEST_KM:
+        return km
+    if _NINES.fullmatch(repr(km)):
+        return None
+    raise ValueError(f"a depth of {km:g} km is impossible")
+
+
+def depth_from_metres(value: Any) -> float | None:
+    metres = number(value, "depth", "m")
+    if metres is None:
+        return None
+    # Moving the decimal point keeps the digits that were written; dividing by 1000 would not.
+    digits, _, exponent = (value if isinstance(value, str) and value[-1].isdigit() else repr(metres)).partition("e")
+    return depth(number(f"{digits.strip()}e{int(exponent or 0) - 3}", "depth") if "E" not in digits else metres / 1000)
+
+
+def magnitude(value: Any) -> float | None:
+    """An impossible row of nines, such as -9.9, means unknown."""
+    size = number(value, "magnitude")
+    if size is None or -9 < size <= 10:
+        return size
+    if _NINES.fullmatch(repr(size)):
+        return None
+    raise ValueError(f"a magnitude of {size:g} is impossible")
+
+
+def shindo(value: Any) -> Intensity | None:
+    """A class of the Japanese scale, such as 5- or 5弱."""
+    lower_bound = _SHINDO.get(text(value).replace("弱", "-").replace("強", "+"))
+    return None if lower_bound is None else Intensity("shindo", lower_bound)
+
+
+def ring(corners: Iterable[Sequence[Any]]) -> Ring:
+    points = tuple((longitude(corner[0]), latitude(corner[1])) for corner in corners)
+    if len(points) < 3:
+        raise ValueError("a contour has fewer than three corners")
+    return points
+
+
+def rupture_plane(corners: Iterable[Sequence[Any]]) -> RupturePlane:
+    """The corners in order, without the repeat of the first that closes a polygon."""
+    points = tuple((longitude(corner[0]), latitude(corner[1]), depth(corner[2]) or 0.0) for corner in corners)
+    if len(points) % 2 and points[0] == points[-1]:
+        points = points[:-1]
+    if len(points) < 4 or len(points) % 2:
+        raise ValueError("a rupture plane lacks matching top and bottom edges")
+    return points
+
+
+def content_id(time: float, latitude: float, longitude: float, depth_km: float | None, size: float | None) -> str:
+    """The identifier of a record that has none. Stores hold these, so the recipe must never change."""
+    content = _pack_content(
+        time + 0.0,  # Adding zero makes -0.0 the same as 0.0.
+        latitude + 0.0,
+        longitude + 0.0,
+        -999.0 if depth_km is None else depth_km + 0.0,
+        -999.0 if size is None else size + 0.0,
+    )
+    return "q" + hashlib.blake2s(content, digest_size=8).hexdigest()
