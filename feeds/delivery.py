@@ -17,6 +17,8 @@ class Delivery:
     rejects: tuple[Rejected, ...] = ()
     backfill: bool = False
     """Retained, or fetched to fill a gap: true, but not news."""
+    unreadable: bool = False
+    """The message as a whole could not be read. The last reject says why."""
 
 
 Commit = Callable[[Sequence[Delivery]], Awaitable[None]]

@@ -1,8 +1,31 @@
 """A [[feed]] table."""
 
-from monitor.config.section import Section
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from monitor.config.section import FilePath, Section
+
+if TYPE_CHECKING:
+    from feeds.watch import Feed
 
 
 class FeedSection(Section):
-    source: str
-    """A preset or a URL, as `--feed` takes."""
+    """docs/feeds.md explains each key."""
+
+    source: str = Field(repr=False)
+    name: str | None = Field(default=None, min_length=1)
+    catalog: str | None = Field(default=None, min_length=1)
+    address: str | None = Field(default=None, repr=False)
+    interval_s: float | None = Field(default=None, gt=0)
+    silence_s: float | None = Field(default=None, gt=0)
+    username: str | None = Field(default=None, repr=False)
+    password_env: str | None = None
+    password_file: FilePath | None = None
+    ca_file: FilePath | None = None
+
+    def open(self, client_id: str) -> "Feed":
+        """Each MQTT feed needs a `client_id` of its own, and the same one at every start."""
+        from feeds.sources import open_feed
+
+        return open_feed(client_id=client_id, **dict(self))

@@ -1,0 +1,94 @@
+"""Downloading a region and a span of time from an FDSN event service."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+
+from feeds.errors import QuakeshadeError
+from feeds.providers import PROVIDERS, event_service
+from feeds.report import Report
+from feeds.transports.endpoint import Access, read_endpoint, shown
+from feeds.transports.event_service import EventService
+from feeds.transports.failure import plain
+
+log = logging.getLogger(__name__)
+
+Region = tuple[float, float, float, float]
+"""West, south, east and north in degrees. A west beyond the east crosses 180 degrees."""
+
+
+def fetch(
+    source: str,
+    start: float,
+    end: float,
+    *,
+    region: Region | None = None,
+    min_magnitude: float | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Iterator[Report]:
+    """Stream the events of `fdsn+http[s]://host`, or of a provider such as `usgs`, a page at a time.
+
+    `progress` hears the share that is done, from 0 to 1. Call this outside any event loop.
+    """
+    if provider := PROVIDERS.get(source.lower()):
+        name, endpoint = source.lower(), read_endpoint(provider.service, Access())
+    elif source.lower().startswith(("fdsn+http://", "fdsn+https://")):
+        endpoint = read_endpoint(source[len("fdsn+") :], Access())
+        name = f"fdsn+{endpoint.name}"
+    else:
+        raise QuakeshadeError(f"{shown(source)}: not an FDSN service; give fdsn+https://host or {', '.join(PROVIDERS)}")
+    if start >= end:
+        raise QuakeshadeError(f"{name}: the span ends before it starts; check --start and --end")
+    service = event_service(endpoint)
+    pages = _pages(name, service, start, end, _queries(service, region, min_magnitude), progress)
+
+    async def next_page() -> tuple[Report, ...] | None:
+        return await anext(pages, None)
+
+    try:
+        with asyncio.Runner() as runner:
+            while (page := runner.run(next_page())) is not None:
+                yield from page
+    except QuakeshadeError as error:
+        raise QuakeshadeError(f"{name}: {error}") from None
+
+
+def _queries(service: EventService, region: Region | None, min_magnitude: float | None) -> list[dict[str, str]]:
+    """Providers differ on how a box crosses 180 degrees, so such a box is asked for as two."""
+    bounds = {}
+    if min_magnitude is not None:
+        bounds["minmagnitude"] = min_magnitude - (1e-6 if service.dialect.exclusive_bounds else 0)
+    boxes = [bounds]
+    if region:
+        west, south, east, north = region
+        if east - west >= 360:
+            west, east = -180, 180
+        west, east = (west + 180) % 360 - 180, 180 - (180 - east) % 360
+        boxes = [
+            bounds | {"minlatitude": south, "maxlatitude": north, "minlongitude": left, "maxlongitude": right}
+            for left, right in ([(west, east)] if west <= east else [(west, 180), (-180, east)])
+        ]
+    return [{key: f"{value:.6f}".rstrip("0").rstrip(".") for key, value in box.items()} for box in boxes]
+
+
+async def _pages(
+    name: str,
+    service: EventService,
+    start: float,
+    end: float,
+    queries: list[dict[str, str]],
+    progress: Callable[[float], None],
+) -> AsyncIterator[tuple[Report, ...]]:
+    done, skipped = 0.0, 0
+    for index, query in enumerate(queries):
+        async for page, reached in service.walk(name, start, end, query, download=True):
+            if page.unreadable:
+                raise QuakeshadeError(f"the reply cannot be read: {plain(page.rejects[-1].reason)}")
+            if page.rejects and not skipped:
+                log.warning("%s: skipped a record: %s", name, plain(page.rejects[0].reason))
+            skipped += len(page.rejects)
+            yield page.reports
+            done = max(done, (index + min((reached - start) / (end - start), 1)) / len(queries))
+            progress(done)
+    if skipped > 1:
+        log.warning("%s: skipped %d records in all", name, skipped)

@@ -1,0 +1,45 @@
+"""When each report of a saved catalogue becomes known, for replaying or publishing it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from operator import attrgetter, itemgetter
+
+from feeds.report import Report
+
+
+def schedule(reports: Iterable[Report]) -> list[tuple[float, Report]]:
+    """Each report with its moment, earliest first.
+
+    A record appears at its origin time. A warning, and any later revision or cancellation, comes at its
+    `updated_time` where it has one. No revision comes before the one that it revises.
+    """
+    timed = sorted((pair for revisions in _records(reports) for pair in _moments(revisions)), key=itemgetter(0))
+    # A cancellation of something unknown may state no time at all.
+    start = next((moment for moment, _ in timed if moment > -math.inf), 0.0)
+    return [(max(moment, start), report) for moment, report in timed]
+
+
+def _records(reports: Iterable[Report]) -> list[list[Report]]:
+    """The revisions of each record, followed through changes of identifier."""
+    records: list[list[Report]] = []
+    known: dict[tuple[str, str], list[Report]] = {}
+    for report in reports:
+        keys = [(report.catalog, name) for name in (report.event_id, *report.aliases)]
+        revisions = next((known[key] for key in keys if key in known), [])
+        if not revisions:
+            records.append(revisions)
+        revisions.append(report)
+        known.update(dict.fromkeys(keys, revisions))
+    return records
+
+
+def _moments(revisions: list[Report]) -> Iterator[tuple[float, Report]]:
+    for order in map(attrgetter, ("updated_time", "serial") if len(revisions) > 1 else ()):
+        if None not in map(order, revisions):
+            revisions.sort(key=order)
+    moment = -math.inf
+    for index, report in enumerate(revisions):
+        times = (report.origin_time, report.updated_time)
+        stated = (time for time in (times[::-1] if index or report.warning else times) if time is not None)
+        moment = max(moment, next(stated, moment))
+        yield moment, report

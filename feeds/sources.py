@@ -1,0 +1,86 @@
+"""From what a user writes, a preset or a URL, to a Feed."""
+
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import aiomqtt
+
+from feeds.errors import QuakeshadeError
+from feeds.presets import PRESETS
+from feeds.providers import catalog_at, event_service
+from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
+from feeds.transports.link import Transport
+from feeds.transports.mqtt import Subscription, read_topic
+from feeds.transports.polling import INTERVAL_S, Document, Polling
+from feeds.transports.websocket import WebSocket
+from feeds.watch import Feed
+
+SCHEMES = ("mqtt", "mqtts", "http", "https", "ws", "wss", "fdsn+http", "fdsn+https")
+
+
+def open_feed(
+    source: str,
+    *,
+    client_id: str,
+    name: str | None = None,
+    catalog: str | None = None,
+    address: str | None = None,
+    interval_s: float | None = None,
+    silence_s: float | None = None,
+    username: str | None = None,
+    password_env: str | None = None,
+    password_file: Path | None = None,
+    ca_file: Path | None = None,
+) -> Feed:
+    """Check a source and its settings, which are those of a [[feed]] table. Nothing is contacted."""
+    access = Access(username, password_env, password_file, ca_file)
+    source = source.strip()
+    if source.lower() in PRESETS:
+        feed = _open_preset(source.lower(), address, catalog, access)
+    else:
+        feed = _open_url(source, client_id, catalog, access)
+        if address:
+            raise QuakeshadeError(f"{feed.name}: address is for a preset; a URL is its own address")
+    if interval_s:
+        if not isinstance(feed.transport, Polling):
+            raise QuakeshadeError(f"{feed.name}: this feed is not polled; remove interval_s")
+        feed.transport.interval_s = interval_s
+    return replace(feed, name=name or feed.name, silence_s=silence_s or feed.silence_s)
+
+
+def _open_preset(name: str, address: str | None, catalog: str | None, access: Access) -> Feed:
+    if address and not address.lower().startswith(("http://", "https://")):
+        raise QuakeshadeError(f"{name}: the address must begin with http:// or https://")
+
+    def locate(url: str) -> Endpoint:
+        if not address:
+            return read_endpoint(url, access)
+        base, usual = read_endpoint(address, access), urlsplit(url)
+        scheme = base.scheme.replace("http", "ws") if usual.scheme == "wss" else base.scheme
+        return replace(base, scheme=scheme, path=base.path.rstrip("/") + usual.path, query=usual.query)
+
+    preset = PRESETS[name]
+    return Feed(name, *preset.build(locate, catalog or preset.catalog), preset.silence_s)
+
+
+def _open_url(url: str, client_id: str, catalog: str | None, access: Access) -> Feed:
+    scheme = url.partition("://")[0].lower()
+    if scheme not in SCHEMES or "://" not in url:
+        raise QuakeshadeError(
+            f"{shown(url)}: no such feed; give a preset ({', '.join(PRESETS)}) "
+            "or a URL (mqtt[s]://, http[s]://, ws[s]://, fdsn+http[s]://)"
+        )
+    if scheme.startswith("fdsn+"):
+        endpoint = read_endpoint(url[len("fdsn+") :], access)
+        return Feed(f"fdsn+{endpoint.name}", Polling(event_service(endpoint, catalog), INTERVAL_S))
+    endpoint = read_endpoint(url, access)
+    catalog = catalog or catalog_at(endpoint)
+    transport: Transport
+    if scheme.startswith("mqtt"):
+        transport = Subscription(endpoint, read_topic(endpoint, aiomqtt.Wildcard), client_id, catalog)
+    elif scheme.startswith("ws"):
+        transport = WebSocket(endpoint, catalog)
+    else:
+        transport = Polling(Document(endpoint, catalog), INTERVAL_S)
+    return Feed(endpoint.name, transport)

@@ -1,0 +1,210 @@
+"""A connection to an MQTT broker: aiomqtt, made safe for a durable subscriber.
+
+As it comes, aiomqtt 2 acknowledges a message on arrival, reads without limit, and takes a refused
+publication for a delivered one. Mending that needs its private parts and paho's. They are touched only
+here, and a test against a real broker pins each.
+"""
+
+import asyncio
+import contextlib
+import logging
+import socket
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import aiomqtt
+from paho.mqtt.client import MQTTMessage
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from feeds.errors import QuakeshadeError
+from feeds.formats import MAX_MESSAGE_BYTES
+from feeds.transports.endpoint import Endpoint
+from feeds.transports.failure import Unavailable, unreachable
+from feeds.transports.link import BATCH_MESSAGES
+
+KEEPALIVE_S = 10
+HANDSHAKE_S = 5
+SESSION_S = 30 * 86400
+IN_FLIGHT = 65535
+"""A broker drops what overflows its queue, but messages in flight do not count towards that."""
+LONGEST_PACKET = MAX_MESSAGE_BYTES + (1 << 20)
+"""Room for the topic and properties, so that a payload cut to this is still seen to be too large."""
+UNSUPPORTED_VERSION = 132
+
+_unheard = logging.Logger("paho", logging.CRITICAL)
+"""Its lines repeat the errors that we raise, and its debug lines name the user."""
+
+
+class _OlderBroker(Unavailable):
+    """The handshake failed as it does when a broker does not know the protocol's version."""
+
+
+class Connection(aiomqtt.Client):
+    def __init__(self, endpoint: Endpoint, session: str | None, version: aiomqtt.ProtocolVersion) -> None:
+        settings: dict[str, Any] = {"clean_session": session is None}
+        if version == aiomqtt.ProtocolVersion.V5:
+            properties = Properties(PacketTypes.CONNECT)
+            properties.SessionExpiryInterval = SESSION_S if session else 0
+            properties.ReceiveMaximum = IN_FLIGHT
+            settings = {"clean_start": session is None, "properties": properties}
+        super().__init__(
+            endpoint.host,
+            endpoint.port,
+            username=endpoint.username,
+            password=endpoint.password,
+            tls_context=endpoint.tls,
+            identifier=session,
+            protocol=version,
+            keepalive=KEEPALIVE_S,
+            timeout=HANDSHAKE_S,
+            logger=_unheard,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            **settings,
+        )
+        self._client.manual_ack_set(True)
+        self._read_socket = self._client._sock_recv
+        self._client._sock_recv = self._read_bounded  # type: ignore[method-assign]
+        self._inbox: list[MQTTMessage] = []
+        self._bytes_read = 0
+        self._drained = False
+        self._refusal = ""
+        self._unconfirmed = 0
+        self._progress = asyncio.Event()
+        self._disconnected.add_done_callback(lambda _: self._progress.set())
+        self.subscribed = False
+
+    def listen(self, topic: str) -> None:
+        """Subscribe. From now on the socket is read only by `take`, so a slow store holds the broker back."""
+        self._check()
+        self._loop.remove_reader(self._fileno())
+        self._client.subscribe(topic, qos=1)
+
+    async def take(self) -> list[MQTTMessage]:
+        """The messages that have arrived. Empty when the broker only answered, as to a keep-alive."""
+        self._check()
+        if self._drained and not self._inbox:
+            fileno = self._fileno()
+            self._progress.clear()
+            self._loop.add_reader(fileno, self._progress.set)
+            try:
+                await self._progress.wait()
+            finally:
+                if self._client.socket():
+                    self._loop.remove_reader(fileno)
+        self._bytes_read, self._drained = 0, False
+        while not self._drained and len(self._inbox) < BATCH_MESSAGES and self._bytes_read < MAX_MESSAGE_BYTES:
+            if self._client.loop_read():
+                break
+        messages, self._inbox = self._inbox, []
+        if not messages:
+            await asyncio.sleep(0)
+            self._check()
+        return messages
+
+    def acknowledge(self, messages: Sequence[MQTTMessage]) -> None:
+        if self._client.socket():
+            for message in messages:
+                self._client.ack(message.mid, message.qos)
+
+    async def send(self, topic: str, payloads: Sequence[bytes]) -> None:
+        """Return once the broker has accepted all of these, which it gets in order."""
+        self._check()
+        self._unconfirmed += len(payloads)
+        for payload in payloads:
+            self._client.publish(topic, payload, qos=1)
+        while self._unconfirmed:
+            self._check()
+            self._progress.clear()
+            await self._progress.wait()
+        if self._refusal:
+            raise QuakeshadeError(self._refusal)
+
+    def abandon(self) -> None:
+        """Let go of the socket, whatever state aiomqtt left it in."""
+        self._client._sock_close()
+        if self._disconnected.done() and not self._disconnected.cancelled():
+            self._disconnected.exception()
+
+    def _fileno(self) -> int:
+        return self._client.socket().fileno()  # type: ignore[union-attr]
+
+    def _check(self) -> None:
+        if self._refusal:
+            raise QuakeshadeError(self._refusal)
+        if self._disconnected.done() or not self._client.socket():
+            raise Unavailable("the connection to the broker was lost; check the broker and the network")
+
+    def _read_bounded(self, bufsize: int) -> bytes:
+        del self._client._in_packet["packet"][LONGEST_PACKET:]
+        try:
+            data = self._read_socket(min(bufsize, 1 << 18))
+        except BlockingIOError:
+            self._drained = True
+            raise
+        self._bytes_read += len(data)
+        return data
+
+    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
+        self._inbox.append(message)
+
+    def _on_subscribe(
+        self, client: Any, userdata: Any, mid: int, reason_codes: list[ReasonCode], properties: Any = None
+    ) -> None:
+        self.subscribed = not reason_codes[0].is_failure
+        if not self.subscribed:
+            self._refusal = f"the broker refused the subscription ({reason_codes[0]}); check its access list"
+
+    def _on_publish(self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Any) -> None:
+        if reason_code.is_failure:
+            self._refusal = f"the broker refused a message ({reason_code}); check its access list and limits"
+        self._unconfirmed -= 1
+        if not self._unconfirmed or self._refusal:
+            self._progress.set()
+
+    def _on_disconnect(self, *details: Any) -> None:  # type: ignore[override]
+        # aiomqtt would sit out its timeout when the broker hangs up before answering.
+        if not self._connected.done():
+            self._connected.set_exception(aiomqtt.MqttError("hung up"))
+        elif not self._connected.cancelled():
+            super()._on_disconnect(*details)
+
+
+@contextlib.asynccontextmanager
+async def connect(endpoint: Endpoint, session: str | None = None) -> AsyncIterator[Connection]:
+    """Speak MQTT 5, or 3.1.1 to a broker that will not. With a `session` id it keeps our messages while we are away."""
+    try:
+        connection = await _handshake(Connection(endpoint, session, aiomqtt.ProtocolVersion.V5))
+    except _OlderBroker:
+        connection = await _handshake(Connection(endpoint, session, aiomqtt.ProtocolVersion.V311))
+    try:
+        yield connection
+    finally:
+        connection.timeout = 1
+        try:
+            with contextlib.suppress(aiomqtt.MqttError):
+                await connection.__aexit__(None, None, None)
+        finally:
+            connection.abandon()
+
+
+async def _handshake(connection: Connection) -> Connection:
+    # The socket is opened in a thread that cannot be stopped, so a cancelled attempt is closed when it ends.
+    attempt = asyncio.create_task(connection.__aenter__())
+    try:
+        return await asyncio.shield(attempt)
+    except asyncio.CancelledError:
+        attempt.add_done_callback(lambda _: (attempt.cancelled() or attempt.exception(), connection.abandon()))
+        raise
+    except aiomqtt.MqttError as error:
+        connection.abandon()
+        raise _explain(error) from None
+
+
+def _explain(error: aiomqtt.MqttError) -> QuakeshadeError:
+    if isinstance(error, aiomqtt.MqttCodeError) and error.rc != UNSUPPORTED_VERSION:
+        return QuakeshadeError(f"the broker refused us ({error.rc}); check the user name and password")
+    if isinstance(error.__context__, OSError) and str(error) == str(error.__context__):
+        return unreachable(error)
+    return _OlderBroker("no MQTT broker answered; check the port, and whether it needs mqtts://")

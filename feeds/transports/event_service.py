@@ -1,0 +1,124 @@
+"""The query of an FDSN event service, walked in pieces that its provider accepts."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlencode
+
+from feeds.delivery import Delivery
+from feeds.errors import QuakeshadeError
+from feeds.report import Report
+from feeds.transports import http
+from feeds.transports.endpoint import Endpoint
+from feeds.transports.failure import Backoff, Unavailable, plain
+from feeds.transports.link import Message, read
+
+QUERY_PATH = "/fdsnws/event/1/query"
+DAY_S = 86400.0
+LONGEST_GAP_S = 30 * DAY_S
+CLOCK_ERROR_S = 600.0
+"""How far our clock may differ from the server's."""
+DOWNLOAD_PATIENCE_S = 600.0
+RETRIES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """What a provider accepts. The defaults ask no more than the standard does."""
+
+    format: str = "xml"
+    page_size: int | None = 1000
+    """None where `limit` and `offset` are refused."""
+    updated_after: bool = False
+    lists_deleted: bool = False
+    exclusive_bounds: bool = False
+    pause_s: float = 0.0
+    """Between requests."""
+
+
+class EventService:
+    def __init__(self, endpoint: Endpoint, catalog: str, dialect: Dialect) -> None:
+        self._endpoint = replace(endpoint, path=endpoint.path.partition("/fdsnws")[0].rstrip("/") + QUERY_PATH)
+        self.catalog, self.dialect = catalog, dialect
+
+    async def pages(self, feed: str, since: float | None, now: float) -> AsyncIterator[Delivery]:
+        """One poll. Without `updatedafter`, a day's overlap catches late and revised events."""
+        filters = {"includedeleted": "true"} if self.dialect.lists_deleted else {}
+        start = max(min(now if since is None else since, now) - DAY_S, now - LONGEST_GAP_S)
+        if self.dialect.updated_after and since is not None:
+            start = now - LONGEST_GAP_S
+            filters["updatedafter"] = _timestamp(min(since, now) - CLOCK_ERROR_S)
+        async for page, _ in self.walk(feed, start, now + CLOCK_ERROR_S, filters, download=False):
+            yield page
+
+    async def walk(
+        self, feed: str, start: float, end: float, filters: Mapping[str, str], download: bool
+    ) -> AsyncIterator[tuple[Delivery, float]]:
+        """Each page, oldest first, and the origin time reached. A span that holds too much is halved.
+
+        A `download` waits longer for a busy server, and reads on to an empty page in case of an unstated cap.
+        """
+        spans = [(math.floor(start), math.ceil(end))]
+        offset, answered = 1, False
+        previous: set[Report] = set()
+        while spans:
+            first, last = spans[-1]
+            query = {"starttime": _timestamp(first), "endtime": _timestamp(last), **filters}
+            try:
+                body = await self._ask(query, offset, download, answered)
+                answered = True
+                [page] = await read(feed, self.catalog, [Message(body)])
+                count, size = len(page.reports) + len(page.rejects), self.dialect.page_size
+                fresh = tuple(report for report in page.reports if report not in previous)
+                ignores_offset = offset > 1 and not fresh and len(page.reports) == len(previous)
+                if ignores_offset and count == size:
+                    raise http.TooLarge
+            except http.TooLarge:
+                if last - first < 2:
+                    raise QuakeshadeError("the server finds even one second too much; narrow the query") from None
+                middle = (first + last) // 2
+                spans[-1:], offset = [(middle, last), (first, middle)], 1
+                continue
+            previous = set(page.reports) or previous
+            # Half a page counts as full, because a record that the parser passes over is not counted.
+            if size and count > (0 if download else size // 2) and not ignores_offset:
+                offset += count
+                reached = max((report.origin_time or first for report in page.reports), default=first)
+            else:
+                offset, reached = 1, spans.pop()[1]
+            yield replace(page, reports=fresh), reached
+
+    async def _ask(self, query: Mapping[str, str], offset: int, download: bool, answered: bool) -> bytes:
+        backoff, retries = Backoff(30), 0
+        while True:
+            await asyncio.sleep(self.dialect.pause_s)
+            reply = None
+            try:
+                reply = await self._get(query, offset, DOWNLOAD_PATIENCE_S if download else http.POLL_PATIENCE_S)
+                if reply.status in (200, 204):
+                    return reply.body
+                if reply.status == 413 or (reply.status == 400 and b"exceeds search limit" in reply.body):
+                    raise http.TooLarge
+                if reply.status != 400:
+                    raise reply.failure()
+                if self.dialect != Dialect():
+                    raise reply.failure(plain(reply.body.partition(b"Request:")[0].decode(errors="replace")))
+                # An unknown provider may be one that refuses paging.
+                self.dialect = Dialect(page_size=None)
+            except Unavailable as error:
+                if (retries := retries + 1) > RETRIES or not (answered or (download and reply)):
+                    raise
+                await asyncio.sleep(backoff.after(error))
+
+    async def _get(self, query: Mapping[str, str], offset: int, patience_s: float) -> http.Reply:
+        parameters = {"format": self.dialect.format, **dict(parse_qsl(self._endpoint.query)), **query}
+        if self.dialect.page_size:
+            parameters |= {"orderby": "time-asc", "limit": str(self.dialect.page_size), "offset": str(offset)}
+        return await http.get(replace(self._endpoint, query=urlencode(parameters, safe=":")), {}, patience_s)
+
+
+def _timestamp(moment: float) -> str:
+    instant = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=math.floor(moment))
+    return instant.isoformat().removesuffix("+00:00")

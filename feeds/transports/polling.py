@@ -1,0 +1,76 @@
+"""Asking again and again, and passing on only what has changed."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
+from typing import Protocol
+
+from feeds.delivery import Delivery
+from feeds.errors import QuakeshadeError
+from feeds.report import Rejected, Report
+from feeds.transports import http
+from feeds.transports.endpoint import Endpoint
+from feeds.transports.link import Link, Message, read
+
+INTERVAL_S = 60.0
+HICCUP_S = 120.0
+"""A poll that is late by less than this still brings news. After a longer outage it brings backfill."""
+
+
+class Source(Protocol):
+    def pages(self, feed: str, since: float | None, now: float) -> AsyncIterator[Delivery]:
+        """At least what changed after `since`. Resumed only once the last page is stored."""
+
+
+class Document:
+    """One URL, fetched with conditional requests."""
+
+    def __init__(self, endpoint: Endpoint, catalog: str, headers: Mapping[str, str] | None = None) -> None:
+        self._endpoint, self._catalog, self._headers = endpoint, catalog, headers or {}
+        self._conditions: dict[str, str] = {}
+
+    async def pages(self, feed: str, since: float | None, now: float) -> AsyncIterator[Delivery]:
+        reply = await http.get(self._endpoint, {**self._headers, **self._conditions}, http.POLL_PATIENCE_S)
+        if reply.status == 304:
+            return
+        if reply.status not in (200, 204):
+            raise reply.failure()
+        self._conditions = {}
+        [page] = await read(feed, self._catalog, [Message(reply.body)])
+        yield page
+        if not page.unreadable:
+            pairs = ("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")
+            self._conditions = {
+                ask: value for ask, told in pairs if (value := reply.headers.get(told)) and value.isascii()
+            }
+
+
+class Polling:
+    def __init__(self, source: Source, interval_s: float, backfill: bool = False) -> None:
+        """With `backfill`, nothing from this source is news, because a faster transport runs beside it."""
+        self._source, self.interval_s, self._backfill = source, interval_s, backfill
+        self._polled: float | None = None
+        self._known: set[Report | Rejected] = set()
+
+    async def run(self, link: Link) -> None:
+        while True:
+            await self.poll(link)
+            link.alive()
+            await asyncio.sleep(self.interval_s)
+
+    async def poll(self, link: Link) -> None:
+        now = link.now()
+        late = self._polled is None or now - self._polled > self.interval_s + HICCUP_S
+        since = link.last_received if self._polled is None else self._polled
+        seen: set[Report | Rejected] = set()
+        async for page in self._source.pages(link.feed, since, now):
+            reports = tuple(report for report in page.reports if report not in self._known)
+            rejects = tuple(reject for reject in page.rejects if reject not in self._known)
+            if reports or rejects:
+                await link.deliver([replace(page, reports=reports, rejects=rejects, backfill=late or self._backfill)])
+            seen.update(page.reports, page.rejects)
+            if page.unreadable:
+                self._known.update(page.rejects)
+                raise QuakeshadeError(f"the reply cannot be read: {page.rejects[-1].reason}")
+        # Only the last reply is remembered, so a value that is revised and then restored is passed on again.
+        self._polled, self._known = now, seen or self._known

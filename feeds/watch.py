@@ -1,0 +1,103 @@
+"""The one loop that keeps a feed connected, fills its gaps and notices its silence."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from feeds.delivery import Commit, Health
+from feeds.errors import QuakeshadeError
+from feeds.transports.failure import Backoff
+from feeds.transports.link import Link, Transport
+from feeds.transports.polling import Polling
+
+log = logging.getLogger(__name__)
+
+STEADY_S = 10.0
+"""A connection that lasted this long was a success, and the backoff starts afresh."""
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    name: str
+    """Free of credentials."""
+    transport: Transport
+    archive: Polling | None = None
+    """Has what the transport missed. Asked at each connection, and then at its own interval."""
+    silence_s: float | None = None
+    """The longest time without a message. With None it is enough that the far end answers."""
+
+
+async def watch(
+    feed: Feed,
+    commit: Commit,
+    on_health: Callable[[Health], None],
+    now: Callable[[], float],
+    last_received: float | None,
+) -> None:
+    """Run a feed until cancelled. `last_received` is when the store last had anything from it."""
+    # Name look-ups and MQTT connections block a thread each. A few dead hosts would use up the default pool.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(256, "feed"))
+    link = Link(feed.name, commit, on_health, now, last_received)
+    backoff = Backoff(max(10, feed.transport.interval_s) if isinstance(feed.transport, Polling) else 10)
+    ticks = asyncio.get_running_loop().time
+    while True:
+        started = ticks()
+        link.reached.clear()
+        try:
+            await _first(feed.transport.run(link), _fill_gaps(feed.archive, link), _hear(feed.silence_s, link))
+        except Exception as error:
+            link.down(_explain(error))
+            if link.reached.is_set() and ticks() - started > STEADY_S:
+                backoff.reset()
+            await asyncio.sleep(backoff.after(error))
+
+
+async def _first(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Run these until one fails, and raise its error alone."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+async def _fill_gaps(archive: Polling | None, link: Link) -> None:
+    """A failing archive must not cost us the live stream, so it has its own retries."""
+    if archive is None:
+        return
+    await link.reached.wait()
+    backoff = Backoff(archive.interval_s)
+    while True:
+        try:
+            await archive.poll(link)
+        except Exception as error:
+            link.caveat(f"no backfill: {_explain(error)}")
+            await asyncio.sleep(backoff.after(error))
+        else:
+            link.caveat("")
+            backoff.reset()
+            await asyncio.sleep(archive.interval_s)
+
+
+async def _hear(silence_s: float | None, link: Link) -> None:
+    if silence_s is None:
+        return
+    await link.reached.wait()
+    wait_s = silence_s
+    while wait_s > 0:
+        await asyncio.sleep(wait_s)
+        wait_s = silence_s - link.quiet_s
+    link.silent = True
+    raise QuakeshadeError(f"silent for more than {silence_s:g} s; check the sender, or raise silence_s")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, QuakeshadeError):
+        return str(error)
+    log.debug("a feed failed unexpectedly", exc_info=error)
+    # The error's own text is left out: it might quote a URL with a key in it.
+    return f"unexpected {type(error).__name__}"

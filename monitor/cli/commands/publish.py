@@ -1,0 +1,53 @@
+"""quakeshade publish"""
+
+import logging
+import math
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.cli.options import FILE, read_options
+
+log = logging.getLogger(__name__)
+
+
+def _speed(text: str) -> float:
+    try:
+        speed = math.inf if text.strip().lower() == "max" else float(text)
+    except ValueError:
+        speed = math.nan
+    if not speed > 0:
+        raise ValueError(f"{text!r} is neither a number above 0 nor max")
+    return speed
+
+
+@click.command("publish")
+@click.argument("files", type=FILE, nargs=-1, required=True, metavar="FILE...")
+@click.option("--to", "url", required=True, metavar="URL", help="The broker and topic: mqtt[s]://host:port/topic.")
+@click.option("--speed", type=_speed, default="1", metavar="N|max", help="Times as fast as life. The default is 1.")
+@click.option("--password-file", type=FILE, metavar="FILE", help="Holds the password of the user in the URL.")
+@click.option("--ca-file", type=FILE, metavar="FILE", help="The authority that signed the broker's certificate.")
+@read_options
+def command(
+    files: tuple[Path, ...],
+    url: str,
+    speed: float,
+    password_file: Path | None,
+    ca_file: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Play catalogues into an MQTT broker, one message a report."""
+    import asyncio
+
+    from feeds.files import read_catalog
+    from feeds.publish import Publisher
+    from feeds.schedule import schedule
+    from feeds.transports.endpoint import Access
+
+    publisher = Publisher(url, Access(password_file=password_file, ca_file=ca_file))
+    timed = schedule(report for path in files for report in read_catalog(path, options))
+    # aiomqtt needs a selector loop, which is not the default on Windows.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(publisher.play(timed, speed))
+    log.info("%s: published %d report%s", publisher.name, len(timed), "" if len(timed) == 1 else "s")

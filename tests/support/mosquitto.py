@@ -1,0 +1,69 @@
+"""A real Mosquitto on a free loopback port, whose sessions and queues outlive a restart."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+from tests.support.command import wait_until
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Mosquitto:
+    def __init__(self, folder):
+        self.folder = folder
+        self.port = free_port()
+        self.settings = {"allow_anonymous": "true", "max_queued_messages": 1_000_000}
+        """Lines of the configuration file, read at each start."""
+        self._process = None
+
+    def url(self, topic, scheme="mqtt"):
+        return f"{scheme}://127.0.0.1:{self.port}/{topic}"
+
+    def start(self):
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+        assert program, "these tests need Mosquitto: install the mosquitto package"
+        settings = {
+            "user": getpass.getuser(),
+            "persistence": "true",
+            "persistence_location": f"{self.folder}/",
+            "listener": f"{self.port} 127.0.0.1",
+            **self.settings,
+        }
+        config, log = self.folder / "mosquitto.conf", self.folder / "mosquitto.log"
+        config.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+        with log.open("w") as output:
+            self._process = subprocess.Popen([program, "-c", config], stdout=output, stderr=output)
+        wait_until(lambda: " running" in log.read_text() or self._process.poll() is not None, "Mosquitto to start")
+        assert self._process.poll() is None, log.read_text()
+
+    def stop(self):
+        """Stop it cleanly, so that it saves its sessions."""
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+            self._process = None
+
+    def restart(self, **settings):
+        self.stop()
+        self.settings.update(settings)
+        self.start()
+
+    def send_signal(self, number):
+        self._process.send_signal(number)
+
+
+@pytest.fixture
+def mosquitto(tmp_path_factory):
+    broker = Mosquitto(tmp_path_factory.mktemp("mosquitto"))
+    broker.start()
+    yield broker
+    broker.stop()
