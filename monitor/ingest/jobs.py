@@ -1,5 +1,6 @@
 """What a display asks the ingest process to do, and what it hears back."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,3 +45,5 @@ class Fault:
 
 Job = Replay | Watch
 Update = Change | Health | CaughtUp | Fault
+Send = Callable[[Iterable[Update]], None]
+"""Never waits for the display."""

@@ -1,0 +1,84 @@
+"""`quakeshade import`."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from feeds.report import Report
+from monitor.cli.options import config_options, read_options
+from monitor.cli.selection import selection_options
+from monitor.clock import WallClock
+from monitor.config import Config
+from monitor.store.selection import Circle, Selection
+
+logger = logging.getLogger(__name__)
+
+
+@click.command("import")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE...")
+@selection_options
+@read_options
+@config_options
+def command(sources: tuple[str, ...], selection: Selection, options: ReadOptions, config: Config) -> None:
+    """Add catalogues to the store. What it already has is not added again.
+
+    In place of a file, give an FDSN event service (fdsn+https://host, or usgs, emsc, geonet, gfz or ingv) and --start.
+    """
+    from monitor.store.log import Log
+
+    services = [source for source in sources if _is_service(source)]
+    if services and selection.start is None:
+        raise click.UsageError("importing from an FDSN service needs --start")
+    with Log(config.store.path, create=True) as log:
+        for source in sources:
+            reports = _download(source, selection) if source in services else _read(Path(source), options)
+            if selection != Selection():
+                reports = filter(selection.admits_report, reports)
+            read, added, revisions = log.import_(reports, WallClock().now)
+            revising = f", of which {revisions:,} revise earlier ones" if revisions else ""
+            logger.info("%s: read %s reports, added %s%s", _name(source), f"{read:,}", f"{added:,}", revising)
+
+
+def _is_service(source: str) -> bool:
+    if Path(source).exists():
+        return False
+    from feeds.providers import PROVIDERS
+
+    return "://" in source or source.lower() in PROVIDERS
+
+
+def _name(source: str) -> str:
+    if "://" not in source:
+        return source
+    from feeds.transports.endpoint import shown
+
+    return shown(source)
+
+
+def _read(path: Path, options: ReadOptions) -> Iterator[Report]:
+    from feeds.files import read_catalog
+
+    reports, hidden = read_catalog(path, options), not sys.stderr.isatty()
+    with click.progressbar(
+        reports, label=path.name, hidden=hidden, show_pos=True, file=sys.stderr, update_min_steps=1000
+    ) as counted:
+        yield from counted
+
+
+def _download(source: str, selection: Selection) -> Iterator[Report]:
+    from feeds.fdsn import fetch
+
+    assert selection.start is not None
+    with click.progressbar(length=1000, label=_name(source), hidden=not sys.stderr.isatty(), file=sys.stderr) as bar:
+        yield from fetch(
+            source,
+            selection.start,
+            WallClock().now() if selection.end is None else selection.end,
+            region=selection.region.box() if isinstance(selection.region, Circle) else selection.region,
+            min_magnitude=selection.min_magnitude,
+            progress=lambda share: bar.update(round(1000 * share) - bar.pos),
+        )

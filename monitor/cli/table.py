@@ -1,0 +1,72 @@
+"""Tables for the terminal, in which what a feed wrote stays text."""
+
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from itertools import chain, islice
+
+from rich.cells import cell_len
+
+from feeds.report import Report
+
+REPORT_HEADINGS = ("time (UTC)", ">latitude", ">longitude", ">depth_km", ">magnitude", "", "catalog", "id", "place")
+_EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A heading that starts with > has its column flush right. The first thousand rows set the widths."""
+    lines = ([plain(cell) for cell in row] for row in chain([[text.lstrip(">") for text in headings]], rows))
+    first = list(islice(lines, 1000))
+    widths = [min(max(map(cell_len, column)), 60) for column in zip(*first, strict=True)]
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with until_the_reader_leaves():
+        for line in chain(first, lines):
+            cells = []
+            for heading, width, cell in zip(headings, widths, line, strict=True):
+                gap = " " * (width - (len(cell) if cell.isascii() else cell_len(cell)))
+                cells.append(gap + cell if heading.startswith(">") else cell + gap)
+            sys.stdout.write("  ".join(cells).rstrip() + "\n")
+
+
+@contextmanager
+def until_the_reader_leaves() -> Iterator[None]:
+    """Piping standard output into `head` is no failure."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def time_cell(time: float | None) -> str:
+    return "" if time is None else (_EPOCH + timedelta(seconds=time)).isoformat(timespec="milliseconds")
+
+
+def report_cells(report: Report) -> list[str]:
+    numbers = ((report.latitude, 4), (report.longitude, 4), (report.depth_km, 1), (report.magnitude, 2))
+    return [
+        time_cell(report.origin_time),
+        *("" if value is None else f"{value:.{decimals}f}" for value, decimals in numbers),
+        *(report.magnitude_type, report.catalog, report.event_id, report.place),
+    ]
+
+
+def report_notes(report: Report) -> list[str]:
+    notes = {
+        "CANCELLED": report.cancelled,
+        "TEST": report.test,
+        report.event_type: report.event_type != "earthquake",
+        "warning": report.warning,
+        "assumed hypocentre": report.assumed_hypocentre,
+    }
+    return [note for note, holds in notes.items() if holds and note]
+
+
+def plain(text: str) -> str:
+    """Control and direction characters are spelt out, so that no message can drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(one if one.isprintable() or unicodedata.category(one) == "Zs" else ascii(one)[1:-1] for one in text)

@@ -1,0 +1,156 @@
+"""The ingest process, as a display sees it.
+
+A thread at each end of the pipe keeps it moving: ingest never waits for the display, nor the display for ingest.
+"""
+
+import contextlib
+import gc
+import logging
+import logging.handlers
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import Any, Self
+
+from feeds.errors import QuakeshadeError
+from monitor.clock import WallClock
+from monitor.ingest.jobs import CaughtUp, Fault, Job, Replay, Send, Update
+
+PARCEL = 100
+"""Updates a message: unpacking one takes the display about a millisecond."""
+_LOG_RECORD, _UPDATES = b"L", b"U"
+_LOGGERS = ("", "feeds", "monitor")
+
+
+class IngestProcess:
+    """Runs a job in a process of its own for as long as it is entered."""
+
+    def __init__(self, job: Job) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, self._far_end = context.Pipe(duplex=False)
+        levels = {name: logging.getLogger(name).level for name in _LOGGERS}
+        self._process = context.Process(target=_main, args=(job, self._far_end, levels), name="ingest", daemon=True)
+        self._listener = threading.Thread(target=self._listen, name="ingest", daemon=True)
+        self._arrived = threading.Condition()
+        self._parcels: deque[bytes] = deque()
+        self._updates: deque[Update] = deque()
+        self._has_an_end = isinstance(job, Replay)
+        self._ended = False
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid
+
+    def __enter__(self) -> Self:
+        with self._far_end, _interrupts_ignored():
+            self._process.start()
+        self._listener.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.terminate()
+        self._listener.join(10)
+        self._process.kill()
+        self._listener.join()
+        self._pipe.close()
+
+    def poll(self, limit: int) -> list[Update]:
+        """Up to `limit` updates, without waiting. A fatal Fault is the last."""
+        updates: list[Update] = []
+        while len(updates) < limit and not self._ended and (self._updates or self._parcels):
+            if not self._updates:
+                self._updates += pickle.loads(self._parcels.popleft())
+            updates.append(update := self._updates.popleft())
+            self._ended = isinstance(update, Fault) and update.fatal
+        return updates
+
+    def wait(self, timeout_s: float) -> bool:
+        """Whether there came to be something to poll."""
+        with self._arrived:
+            return self._arrived.wait_for(lambda: bool(self._updates or self._parcels) and not self._ended, timeout_s)
+
+    def _listen(self) -> None:
+        with contextlib.suppress(EOFError, OSError):
+            while message := self._pipe.recv_bytes():
+                if message.startswith(_LOG_RECORD):
+                    record = pickle.loads(message[1:])
+                    logging.getLogger(record.name).handle(record)
+                else:
+                    self._deliver(message[1:])
+        self._process.join()
+        if self._process.exitcode or not self._has_an_end:
+            death = f"the ingest process ended with status {self._process.exitcode}; start Quakeshade again"
+            self._deliver(pickle.dumps([Fault(death, fatal=True)]))
+
+    def _deliver(self, parcel: bytes) -> None:
+        with self._arrived:
+            self._parcels.append(parcel)
+            self._arrived.notify_all()
+
+
+@contextlib.contextmanager
+def _interrupts_ignored() -> Iterator[None]:
+    """A child inherits this, so Ctrl-C cannot reach it even as it starts."""
+    with contextlib.ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
+
+
+def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    outbox: SimpleQueue[Any] = SimpleQueue()
+    for name, level in levels.items():
+        logging.getLogger(name).setLevel(level)
+    logging.getLogger().addHandler(logging.handlers.QueueHandler(outbox))
+    sender = threading.Thread(target=_forward, args=(outbox, pipe), daemon=True)
+    sender.start()
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+    def send(updates: Iterable[Update]) -> None:
+        updates = iter(updates)
+        while parcel := list(islice(updates, PARCEL)):
+            outbox.put(parcel)
+
+    try:
+        _work(job, send)
+    except QuakeshadeError as error:
+        send([Fault(str(error), fatal=True)])
+    except Exception as error:
+        logging.getLogger(__name__).debug("the ingest process failed", exc_info=True)
+        send([Fault(f"the ingest process failed: unexpected {type(error).__name__}: {error}", fatal=True)])
+    outbox.put(None)
+    sender.join()
+
+
+def _work(job: Job, send: Send) -> None:
+    if isinstance(job, Replay):
+        from monitor.ingest.history import history
+
+        gc.disable()  # Everything that a replay makes is kept until its end.
+        send(history(job))
+        send([CaughtUp()])
+    else:
+        from monitor.ingest.service import keep_watch
+
+        keep_watch(job, WallClock(), send)
+
+
+def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:
+    with contextlib.suppress(OSError):
+        while item := outbox.get():
+            pipe.send_bytes((_LOG_RECORD if isinstance(item, logging.LogRecord) else _UPDATES) + pickle.dumps(item))
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

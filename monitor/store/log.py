@@ -1,0 +1,179 @@
+"""The append-only log. It holds no events: they are derived from it wherever they are wanted."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from feeds.delivery import Delivery
+from feeds.report import Report
+from monitor.store.database import Database
+from monitor.store.entry import Action, Arrival, Entry
+from monitor.store.row import COLUMNS, Row, from_row, to_row
+
+IMPORT_BATCH = 10_000
+"""Reports a transaction: few enough that a feed in another process never waits long for its turn."""
+REJECTED_BYTES = 1 << 20
+"""How much is kept of a message that held nothing readable."""
+
+_ENTRIES = f"SELECT seq, received, arrival, {COLUMNS} FROM reports"
+
+
+class Imported(NamedTuple):
+    read: int
+    added: int
+    revisions: int
+    """Of those added, how many revise a record that the store had before."""
+
+
+class Message(NamedTuple):
+    number: int
+    received: float
+    feed: str
+    rejected: str
+    size: int
+
+
+class Log:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.database = Database(path, create=create)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    @property
+    def client_id(self) -> str:
+        """Names this store to MQTT brokers, which hold its messages while it is away."""
+        return self.database.value("SELECT value FROM settings WHERE name = 'client_id'")
+
+    @property
+    def last_seq(self) -> int:
+        return self.database.value("SELECT max(seq) FROM reports") or 0
+
+    def last_received(self, feed: str) -> float | None:
+        return self.database.value("SELECT last_received FROM feeds WHERE name = ?", feed)
+
+    def entries(self, after: int = 0, limit: int = -1) -> Iterator[Entry]:
+        return map(_entry, self.database.stream(f"{_ENTRIES} WHERE seq > ? ORDER BY seq LIMIT ?", after, limit))
+
+    def entries_at(self, seqs: Iterable[int]) -> list[Entry]:
+        return [_entry(row) for row in self.database.among(_ENTRIES + " WHERE seq IN ({})", sorted(seqs))]
+
+    def seqs_named(self, names: Iterable[str]) -> set[int]:
+        """Of the reports that have any of these as their identifier or an alias."""
+        sql = """WITH names(name) AS (VALUES {})
+            SELECT seq FROM reports WHERE event_id IN names UNION SELECT seq FROM aliases WHERE alias IN names"""
+        return {seq for (seq,) in self.database.among(sql, list(names), slot="(?)")}
+
+    def actions(self, after: int = 0) -> list[Action]:
+        rows = self.database.all("SELECT * FROM actions WHERE number > ? ORDER BY number", after)
+        return [Action(number, time, who, kind, json.loads(details)) for number, time, who, kind, details in rows]
+
+    def messages(self, *, only_rejected: bool) -> Iterator[Message]:
+        sql = "SELECT number, received, feed, rejected, length(payload) FROM messages WHERE rejected != '' OR NOT ?"
+        return map(Message._make, self.database.stream(f"{sql} ORDER BY number", only_rejected))
+
+    def payload(self, number: int) -> bytes | None:
+        return self.database.value("SELECT payload FROM messages WHERE number = ?", number)
+
+    def act(self, kind: str, who: str, time: float, details: dict[str, Any]) -> Action:
+        with self.database.transaction():
+            self.database.insert("actions", [(None, time, who, kind, json.dumps(details))])
+            return Action(self.database.value("SELECT last_insert_rowid()"), time, who, kind, details)
+
+    def receive(self, deliveries: Sequence[Delivery], received: float) -> None:
+        """Log what feeds delivered. A message is kept unless it is a heartbeat or only repeats what is known."""
+        reports = [report for delivery in deliveries for report in delivery.reports]
+        with self.database.transaction():
+            fresh = iter(self._sift(reports, settled=0)[0])
+            news: list[tuple[Arrival, Report, Row]] = []
+            messages = []
+            for delivery in deliveries:
+                arrival: Arrival = "backfill" if delivery.backfill else "live"
+                own = [(arrival, report, row) for report in delivery.reports if (row := next(fresh))]
+                if own or delivery.rejects:
+                    news += own
+                    payload = delivery.payload if delivery.reports else delivery.payload[:REJECTED_BYTES]
+                    messages.append((None, received, delivery.feed, _reasons(delivery), payload))
+            self._append(news, received)
+            self.database.insert("messages", messages)
+            for feed in {delivery.feed for delivery in deliveries}:
+                self.database.all("REPLACE INTO feeds VALUES (?, ?)", feed, received)
+
+    def import_(self, reports: Iterable[Report], now: Callable[[], float]) -> Imported:
+        """Log a catalogue in bounded memory. If this is cut short, running it again adds the rest."""
+        settled, reports = self.last_seq, iter(reports)
+        read = added = revisions = 0
+        while batch := list(islice(reports, IMPORT_BATCH)):
+            with self.database.transaction():
+                rows, revised = self._sift(batch, settled)
+                added += self._append(
+                    [("import", one, row) for one, row in zip(batch, rows, strict=True) if row], now()
+                )
+            read += len(batch)
+            revisions += revised
+        return Imported(read, added, revisions)
+
+    def forget_messages(self, before: float) -> bool:
+        """Delete some of the raw messages older than this, and tell whether there were any."""
+        with self.database.transaction():
+            old = "SELECT number FROM messages WHERE received < ? LIMIT 200"
+            self.database.all(f"DELETE FROM messages WHERE number IN ({old})", before)
+            return self.database.value("SELECT changes()") > 0
+
+    def _sift(self, reports: Sequence[Report], settled: int) -> tuple[list[Row | None], int]:
+        """Each report's row, or None for a repeat; and how many revise a record logged up to `settled`.
+
+        Where a format does not order its revisions, a value can change and change back, so only the record's latest
+        report counts as known. Whatever was logged up to `settled` counts too: that is how a file adds nothing twice.
+        """
+        known: dict[Row, int] = {}
+        latest: dict[Row, Row] = {}
+        first: dict[Row, int] = defaultdict(lambda: settled + 1)
+        sql = f"SELECT seq, {COLUMNS} FROM reports WHERE event_id IN ({{}}) ORDER BY seq"
+        for found in self.database.among(sql, list({report.event_id for report in reports})):
+            seq, row = found[0], found[1:]
+            known.setdefault(row, seq)
+            first.setdefault(row[:2], seq)
+            latest[row[:2]] = row
+        rows: list[Row | None] = []
+        revisions = 0
+        for report in reports:
+            row = to_row(report)
+            record = row[:2]
+            if record in latest:
+                previous = latest[record]
+                known.setdefault(previous, settled + 1)
+                ordered = report.serial is not None or report.updated_time is not None
+                if row == previous or (row in known and (ordered or known[row] <= settled)):
+                    rows.append(None)
+                    continue
+                revisions += first[record] <= settled
+            latest[record] = row
+            rows.append(row)
+        return rows, revisions
+
+    def _append(self, news: Sequence[tuple[Arrival, Report, Row]], received: float) -> int:
+        numbered = list(enumerate(news, self.last_seq + 1))
+        self.database.insert("reports", [(seq, received, arrival, *row) for seq, (arrival, _, row) in numbered])
+        self.database.insert(
+            "aliases",
+            [(alias, seq) for seq, (_, report, _) in numbered if report.aliases for alias in {*report.aliases}],
+        )
+        return len(news)
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(row[0], row[1], row[2], from_row(row[3:]), row[0])
+
+
+def _reasons(delivery: Delivery) -> str:
+    return "\n".join(
+        ("" if reject.line is None else f"line {reject.line}: ") + " ".join(reject.reason.split())
+        for reject in delivery.rejects
+    )

@@ -1,0 +1,50 @@
+"""The operators' merges, splits and pins that are in force."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
+
+from monitor.store.entry import Action
+from monitor.store.record import RecordId
+
+KINDS = ("merge", "split", "pin")
+
+
+def named(action: Action, field: str = "records") -> list[RecordId]:
+    return [(catalog, event_id, False) for catalog, event_id in action.details.get(field, ())]
+
+
+def in_force(actions: Sequence[Action]) -> list[Action]:
+    undone = {action.details["action"] for action in actions if action.kind == "undo"}
+    return [action for action in actions if action.kind in KINDS and action.number not in undone]
+
+
+class Orders:
+    """Each is known by the number of its action, so that a later order overrules an earlier one."""
+
+    def __init__(self, actions: Sequence[Action] = ()) -> None:
+        self.together: dict[RecordId, dict[RecordId, int]] = defaultdict(dict)
+        self.apart: dict[RecordId, dict[RecordId, int]] = defaultdict(dict)
+        self.pins: dict[RecordId, Action] = {}
+        self._subjects: dict[int, list[RecordId]] = {}
+        for action in in_force(actions):
+            records, others = named(action), named(action, "from")
+            self._subjects[action.number] = records + others
+            if action.kind == "merge":
+                _relate(self.together, combinations(records, 2), action.number)
+            elif action.kind == "split":
+                _relate(self.apart, product(records, others), action.number)
+            else:
+                self.pins[records[0]] = action
+
+    def differences(self, other: "Orders") -> Iterator[RecordId]:
+        """The records named in an order that only one of the two has."""
+        for number in self._subjects.keys() ^ other._subjects.keys():
+            yield from self._subjects.get(number) or other._subjects[number]
+
+
+def _relate(
+    relation: dict[RecordId, dict[RecordId, int]], pairs: Iterable[tuple[RecordId, RecordId]], number: int
+) -> None:
+    for one, other in pairs:
+        relation[one][other] = relation[other][one] = number

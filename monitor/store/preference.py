@@ -1,0 +1,93 @@
+"""Which of an event's solutions is shown, and why."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from feeds.report import Report
+from monitor.config.store import Authority
+from monitor.store.association import Group
+from monitor.store.event import Event
+from monitor.store.orders import Orders
+from monitor.store.record import Record, revision
+from monitor.store.selection import Box
+
+
+def describe(group: Group, orders: Orders, authorities: Sequence[Authority]) -> tuple[Record, Event] | None:
+    """The preferred record and the event; None while nothing but a bare cancellation is known."""
+    if len(group) == 1:
+        [only] = group
+        if only.report.origin_time is None:
+            return None
+        reason = f"pinned by {orders.pins[only.id].who}" if only.id in orders.pins else "the only solution"
+        return only, Event(int(only.key), only.report, reason, (only.report,), only.first_received)
+    records = sorted(group, key=lambda record: record.id)
+    located = [record for record in records if record.report.origin_time is not None]
+    if not located:
+        return None
+    best, reason = _prefer(located, group, orders, authorities)
+    return best, Event(
+        key=int(min(record.key for record in located)),
+        preferred=replace(best.report, cancelled=True) if _withdrawn(best, group) else best.report,
+        reason=reason,
+        solutions=tuple(record.report for record in records),
+        first_received=min(record.first_received for record in located),
+    )
+
+
+def _prefer(
+    candidates: list[Record], group: Group, orders: Orders, authorities: Sequence[Authority]
+) -> tuple[Record, str]:
+    """Each test in turn keeps the best candidates. The reason is the test that leaves one."""
+    tests: list[tuple[str, Callable[[Record], float]]] = [
+        ("the others are cancelled", lambda one: not _withdrawn(one, group)),
+        ("pinned by {}", lambda one: orders.pins[one.id].number if one.id in orders.pins else 0),
+        ("the latest revision", lambda one: not any(_supersedes(other, one) for other in candidates)),
+        ("located, not assumed", lambda one: not one.report.assumed_hypocentre),
+        ("has a magnitude", lambda one: one.report.magnitude is not None),
+        ("the authority for the region", lambda one: -_rank(one.report, authorities)),
+        ("reviewed", lambda one: one.report.reviewed),
+        ("a catalogue entry, not a warning", lambda one: not one.report.warning),
+        ("the newest", lambda one: revision(one.report)[1]),
+    ]
+    if len(candidates) == 1:
+        return candidates[0], "the only solution"
+    for reason, merit in tests:
+        merits = [merit(candidate) for candidate in candidates]
+        candidates = [candidate for candidate, its in zip(candidates, merits, strict=True) if its == max(merits)]
+        if len(candidates) == 1:
+            pin = orders.pins.get(candidates[0].id)
+            return candidates[0], reason.format(pin and pin.who)
+    return candidates[0], "first by name among equals"
+
+
+def _withdrawn(record: Record, group: Group) -> bool:
+    """A cancellation reaches the same record by whatever route it came, but not a newer record that absorbed it."""
+    return any(
+        other.cancelled_at
+        and other.shares_a_name(record)
+        and (other.report.event_id == record.report.event_id or other.cancelled_at >= revision(record.report))
+        for other in group
+    )
+
+
+def _supersedes(one: Record, other: Record) -> bool:
+    """Under one identifier the newer revision wins, or else the later receipt of different values."""
+    if one is other or not one.shares_a_name(other):
+        return False
+    if revision(one.report) != revision(other.report):
+        return revision(one.report) > revision(other.report)
+    return (
+        one.report.event_id == other.report.event_id
+        and one.entry.seq > other.entry.seq
+        and replace(one.report, catalog=other.report.catalog) != other.report
+    )
+
+
+def _rank(report: Report, authorities: Sequence[Authority]) -> float:
+    assert report.longitude is not None and report.latitude is not None
+    names = (report.catalog.casefold(), report.agency.casefold())
+    for rank, authority in enumerate(authorities):
+        if authority.name.casefold() in names and Box(*authority.region).contains(report.longitude, report.latitude):
+            return rank
+    return math.inf
