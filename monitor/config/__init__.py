@@ -8,12 +8,14 @@ from pydantic import Field, ValidationError
 from feeds.errors import QuakeshadeError
 from monitor.config.feed import FeedSection
 from monitor.config.section import Section
+from monitor.config.shaking import ShakingSection
 from monitor.config.store import StoreSection
 
 
 class Config(Section):
     store: StoreSection = Field(default_factory=StoreSection)
     feed: tuple[FeedSection, ...] = ()
+    shaking: ShakingSection = Field(default_factory=ShakingSection)
 
 
 def read_config(path: Path) -> Config:

@@ -1,0 +1,152 @@
+"""The shapes that shaking takes on the ground: circles, ellipses, bands round a fault, or an agency's contours.
+
+A field answers two questions from one formula, so that they agree: how strong is the shaking at these places, and
+what ground has at least this much?
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from feeds.report import Contour
+from monitor.seismology.geodesy import Floats, Plane, heading, near
+from monitor.seismology.rupture import Rupture
+
+FARTHEST_KM = 2000.0
+"""No zone is drawn whose edge lies beyond this: the models say nothing there."""
+
+Curve = Callable[[Floats], tuple[Floats, Floats]]
+"""From distances in km to intensity, which falls with distance, and its sigma."""
+
+
+@dataclass(frozen=True, slots=True)
+class Oval:
+    """An ellipse in the azimuthal equidistant plane of its centre, by its semi-axes and the major one's azimuth."""
+
+    longitude: float
+    latitude: float
+    major_km: float
+    minor_km: float
+    azimuth_deg: float
+
+
+Footprint = Oval | shapely.Polygon | shapely.MultiPolygon
+"""Polygons are in longitude and latitude, and run on past 180 degrees without a jump."""
+
+
+class Shaking(NamedTuple):
+    intensity: Floats
+    low: Floats
+    high: Floats
+
+
+class Field(Protocol):
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking: ...
+
+    def footprint(self, level: float) -> Footprint | None:
+        """The ground with at least this intensity; None if there is none, or it is too wide to draw."""
+
+
+@dataclass(frozen=True, slots=True)
+class Circles:
+    epicentre: Plane
+    curve: Curve
+    """Of epicentral distance."""
+
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
+        return _spread(*self.curve(self.epicentre.distance_km(longitudes, latitudes)))
+
+    def footprint(self, level: float) -> Oval | None:
+        radius_km = _reach_km(self.curve, level, 0.0)
+        return Oval(self.epicentre.longitude, self.epicentre.latitude, radius_km, radius_km, 0.0) if radius_km else None
+
+
+@dataclass(frozen=True, slots=True)
+class Bands:
+    rupture: Rupture
+    curve: Curve
+    """Of distance from the rupture."""
+
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
+        return _spread(*self.curve(self.rupture.distance_km(longitudes, latitudes)))
+
+    def footprint(self, level: float) -> Footprint | None:
+        distance_km = _reach_km(self.curve, level, self.rupture.top_km)
+        if not distance_km:
+            return None
+        ground = self.rupture.ground_within(distance_km)
+        # An outline round a pole is no polygon in longitude and latitude.
+        over_pole = self.rupture.distance_km(0.0, [-90.0, 90.0]).min() <= distance_km
+        return None if over_pole or ground.is_empty else ground
+
+
+@dataclass(frozen=True, slots=True)
+class Ellipses:
+    centre: Plane
+    azimuth_deg: float
+    semi_axes: Callable[[Floats], tuple[Floats, Floats]]
+    """From intensities to the major and minor semi-axes of their isoseismals in km; 0 where there is none."""
+    sigma: float
+
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
+        places = self.centre.project(longitudes, latitudes)
+        along, across = places @ heading(self.azimuth_deg), places @ heading(self.azimuth_deg + 90)
+        intensity = np.zeros_like(along)
+        for step in 0.5 ** np.arange(-3, 27):
+            major, minor = self.semi_axes(intensity + step)
+            intensity = intensity + step * (np.hypot(along * minor, across * major) < major * minor)
+        return _spread(intensity, np.full_like(intensity, self.sigma))
+
+    def footprint(self, level: float) -> Oval | None:
+        major_km, minor_km = map(float, self.semi_axes(np.array(level)))
+        if minor_km <= 0 or major_km > FARTHEST_KM:
+            return None
+        return Oval(self.centre.longitude, self.centre.latitude, major_km, minor_km, self.azimuth_deg)
+
+
+class Contoured:
+    """An agency's figures. A place has the level of the highest contour round it, and a range up to the next level.
+
+    Outside every contour the intensity is NaN, and only `high` is known.
+    """
+
+    def __init__(self, contours: Sequence[Contour], longitude: float) -> None:
+        self._longitude = longitude
+        self._levels = np.array([contour.intensity.value for contour in contours])
+        rings = [np.array(contour.ring) for contour in contours]
+        polygons = [shapely.Polygon(np.column_stack([near(ring[:, 0], longitude), ring[:, 1]])) for ring in rings]
+        self._areas = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
+        longitudes, latitudes = np.broadcast_arrays(near(longitudes, self._longitude), latitudes)
+        intensity = np.full(longitudes.shape, -np.inf)
+        for level, area in zip(self._levels, self._areas, strict=True):
+            intensity[shapely.intersects_xy(area, longitudes, latitudes) & (intensity < level)] = level
+        levels = np.unique(self._levels)
+        high = levels.take(np.searchsorted(levels, intensity, side="right"), mode="clip")
+        intensity[np.isinf(intensity)] = np.nan
+        return Shaking(intensity, intensity, high)
+
+    def footprint(self, level: float) -> Footprint | None:
+        ground = shapely.union_all(self._areas[self._levels >= level])
+        return None if ground.is_empty else ground
+
+
+def _spread(intensity: Floats, sigma: Floats) -> Shaking:
+    return Shaking(*(np.maximum(values, 0.0) for values in (intensity, intensity - sigma, intensity + sigma)))
+
+
+def _reach_km(curve: Curve, level: float, nearest_km: float) -> float | None:
+    """Where the curve falls to the level, to a few centimetres. Each pass narrows the search 128 times."""
+    low, high = nearest_km, FARTHEST_KM
+    for _ in range(4):
+        distances = np.linspace(low, high, 129)
+        beyond = int(np.argmax(curve(distances)[0] < level))
+        if beyond == 0:
+            return None
+        low, high = distances[beyond - 1], distances[beyond]
+    return float(low + high) / 2

@@ -1,0 +1,152 @@
+"""The shaking expected from one report. The map, the alarms and `predict` all ask here, so they cannot disagree."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from feeds.report import Report
+from monitor.config.shaking import ShakingSection
+from monitor.seismology import hypocentre
+from monitor.seismology.fields import Contoured, Field, Footprint, Shaking
+from monitor.seismology.geodesy import Plane
+from monitor.seismology.model import Source
+from monitor.seismology.models import MODELS
+from monitor.seismology.rupture import Rupture
+from monitor.seismology.rupture_size import fault_type, size_km
+from monitor.seismology.scales import SCALES, IntensityClass, Scale
+
+LARGE = 6.5
+"""From this magnitude on, the size of the rupture matters."""
+MOST_CORNERS = 1000
+"""A supplied rupture with more would take seconds to outline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Zone:
+    """All the ground in this class or a higher one, so each zone lies within those before it."""
+
+    intensity_class: IntensityClass
+    footprint: Footprint
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Forecast:
+    model: str
+    """A model's name, or "supplied" for the sender's contours."""
+    estimate: bool
+    """Whether the figures are ours."""
+    scale: Scale
+    caveats: tuple[str, ...]
+    rupture: Rupture | None
+    epicentre: Plane
+    range_km: float
+    """The model does not hold farther than this from the source."""
+    field: Field
+
+    def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
+        return self.field.at(longitudes, latitudes)
+
+    def zones(self) -> list[Zone]:
+        """In rising order, from the class that is felt."""
+        return list(self._zones)
+
+    def out_of_range(self, longitudes: ArrayLike, latitudes: ArrayLike) -> NDArray[np.bool_]:
+        source = self.rupture if self.rupture and not self.rupture.estimate else self.epicentre
+        return source.distance_km(longitudes, latitudes) > self.range_km
+
+    @property
+    def range_caveat(self) -> str:
+        """What to say of the places that are out of range."""
+        return f"Beyond {self.range_km:g} km, {self.model} is extrapolated."
+
+    @cached_property
+    def _zones(self) -> tuple[Zone, ...]:
+        felt = (step for step in self.scale.classes if step.lower >= self.scale.felt.lower)
+        zones = [Zone(step, ground) for step in felt if (ground := self.field.footprint(step.lower)) is not None]
+        # Where an agency's contours skip a class, its zone would only repeat the next one.
+        above = [*(zone.footprint for zone in zones[1:]), None]
+        return tuple(zone for zone, inner in zip(zones, above, strict=False) if zone.footprint != inner)
+
+
+def forecast(report: Report, settings: ShakingSection) -> Forecast | None:
+    """None without a real epicentre, and without contours if the magnitude is unknown or estimates are off."""
+    epicentre = hypocentre.epicentre(report)
+    if epicentre is None:
+        return None
+    report = _completed(report, settings)
+    fault = rupture(report, settings)
+    if report.contours:
+        scale = SCALES[report.contours[0].intensity.scale]
+        contours = [contour for contour in report.contours if contour.intensity.scale == scale.key]
+        return Forecast(
+            model="supplied",
+            estimate=False,
+            scale=scale,
+            caveats=(),
+            rupture=fault,
+            epicentre=epicentre,
+            range_km=inf,
+            field=Contoured(contours, epicentre.longitude),
+        )
+    if report.magnitude is None or not settings.estimates:
+        return None
+
+    local = settings.at(epicentre.longitude, epicentre.latitude)
+    model = MODELS[local.model if local.model != "mmi" else _mercalli_model(report)]
+    source = Source(
+        epicentre=epicentre,
+        depth_km=hypocentre.depth_km(report),
+        magnitude=report.magnitude,
+        is_moment_magnitude=report.magnitude_type.lower().startswith("mw"),
+        strike_deg=report.strike_deg,
+        rupture=fault if fault and not fault.estimate else None,
+        vs30=local.vs30,
+    )
+    caveats = list(model.caveats(source))
+    if report.depth_km is None:
+        caveats.append(f"The depth is unknown and taken as {source.depth_km:g} km.")
+    if report.rupture and not source.rupture:
+        caveats.append(f"The supplied rupture has more than {MOST_CORNERS} corners and is not used.")
+    if report.magnitude >= LARGE and not source.rupture:
+        caveats.append("A point source understates shaking along the fault.")
+    return Forecast(
+        model=model.name,
+        estimate=True,
+        scale=model.scale,
+        caveats=tuple(caveats),
+        rupture=fault,
+        epicentre=epicentre,
+        range_km=model.farthest_km,
+        field=model.field(source),
+    )
+
+
+def rupture(report: Report, settings: ShakingSection) -> Rupture | None:
+    """The supplied rupture, even with estimates off; otherwise our estimate, for a large event with a strike."""
+    epicentre = hypocentre.epicentre(report)
+    if epicentre is None:
+        return None
+    report = _completed(report, settings)
+    if 0 < sum(map(len, report.rupture)) <= MOST_CORNERS:
+        return Rupture.supplied(report.rupture)
+    if not settings.estimates or report.strike_deg is None or report.magnitude is None or report.magnitude < LARGE:
+        return None
+    length_km, width_km = size_km(report.magnitude, fault_type(report.magnitude, report.rake_deg))
+    dip_deg = 90.0 if report.dip_deg is None else report.dip_deg
+    return Rupture.estimated(epicentre, length_km, width_km, report.strike_deg, dip_deg)
+
+
+def _mercalli_model(report: Report) -> str:
+    small = (report.magnitude or 0) < MODELS["allen2012"].magnitudes[0]
+    return "atkinson2014" if small else "allen2012"
+
+
+def _completed(report: Report, settings: ShakingSection) -> Report:
+    """With what the configuration knows about it."""
+    if report.strike_deg is None and report.longitude is not None and report.latitude is not None:
+        strike_deg = settings.at(report.longitude, report.latitude).strike_deg
+        report = report if strike_deg is None else replace(report, strike_deg=strike_deg)
+    return report

@@ -1,0 +1,53 @@
+"""Distances as WGS84 geodesics, and the flat map around a point in which the models are worked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+from pyproj import Geod
+
+Floats = NDArray[np.float64]
+
+_WGS84 = Geod(ellps="WGS84")
+
+
+@dataclass(frozen=True, slots=True)
+class Plane:
+    """The azimuthal equidistant plane of a point. Its coordinates are km east and north, along the last axis."""
+
+    longitude: float
+    latitude: float
+
+    def project(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Floats:
+        azimuth_deg, _, metres = _WGS84.inv(*self._beside(longitudes, latitudes))
+        return heading(azimuth_deg) * np.asarray(metres)[..., None] / 1000
+
+    def distance_km(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Floats:
+        return np.linalg.norm(self.project(longitudes, latitudes), axis=-1)
+
+    def unproject(self, points_km: Floats) -> Floats:
+        """Longitudes and latitudes, the longitudes within 180 degrees of the centre's."""
+        east, north = points_km[..., 0], points_km[..., 1]
+        azimuth_deg, metres = np.degrees(np.arctan2(east, north)), np.hypot(east, north) * 1000
+        longitudes, latitudes, _ = _WGS84.fwd(*self._beside(azimuth_deg, metres))
+        return np.stack([near(longitudes, self.longitude), latitudes], axis=-1)
+
+    def on_globe(self, shape_km: shapely.Geometry, step_km: float) -> shapely.Geometry:
+        """The shape in longitude and latitude, with a vertex at least every `step_km` to keep its edges in place."""
+        return shapely.transform(shapely.segmentize(shape_km, step_km), self.unproject)
+
+    def _beside(self, first: ArrayLike, second: ArrayLike) -> list[Floats]:
+        return [np.array(part, float) for part in np.broadcast_arrays(self.longitude, self.latitude, first, second)]
+
+
+def heading(azimuth_deg: ArrayLike) -> Floats:
+    """Unit vectors, east and north."""
+    angle = np.radians(azimuth_deg)
+    return np.stack([np.sin(angle), np.cos(angle)], axis=-1)
+
+
+def near(longitudes: ArrayLike, centre: float) -> Floats:
+    """The same meridians, within 180 degrees of the centre."""
+    given = np.asarray(longitudes, float)
+    return given - 360 * np.round((given - centre) / 360)

@@ -1,0 +1,130 @@
+"""The fault that slipped: where it lies, how far a place is from it, and the ground within a distance of it.
+
+A rupture is a set of triangles in the flat map around its middle, with depth as a third axis. That is the same
+flat earth in which the intensity models define hypocentral distance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import cos, radians, sin
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from feeds.report import RupturePlane
+from monitor.seismology.geodesy import Floats, Plane, heading
+
+_STEP_KM = 5.0
+_THINNEST_KM = 0.05
+_DIRECTIONS = heading(np.arange(0, 360, 0.5))
+_PAIRS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Rupture:
+    middle: Plane
+    edges: tuple[tuple[Floats, Floats], ...]
+    """The top and the bottom edge of each plane, in the same direction: km east, north and down."""
+    estimate: bool
+    """Sized from the magnitude and centred on the epicentre, which can really lie anywhere along it."""
+
+    @classmethod
+    def supplied(cls, planes: Sequence[RupturePlane]) -> "Rupture":
+        corners = np.concatenate(planes)
+        first = Plane(*corners[0, :2])
+        flat = first.project(corners[:, 0], corners[:, 1])
+        longitude, latitude = first.unproject((flat.min(axis=0) + flat.max(axis=0)) / 2).tolist()
+        middle = Plane((longitude + 180) % 360 - 180, latitude)
+        edges = []
+        for plane in map(np.array, planes):
+            points = np.column_stack([middle.project(plane[:, 0], plane[:, 1]), plane[:, 2].clip(min=0)])
+            half = len(points) // 2
+            edges.append((points[:half], points[::-1][:half]))
+        return cls(middle, tuple(edges), estimate=False)
+
+    @classmethod
+    def estimated(
+        cls, epicentre: Plane, length_km: float, width_km: float, strike_deg: float, dip_deg: float
+    ) -> "Rupture":
+        """A rectangle from the surface down, dipping to the right of the strike."""
+        trace = np.outer([-0.5, 0.5], heading(strike_deg)) * length_km
+        aside = heading(strike_deg + 90) * width_km * cos(radians(dip_deg)) / 2
+        top = np.column_stack([trace - aside, np.zeros(2)])
+        bottom = np.column_stack([trace + aside, np.full(2, width_km * sin(radians(dip_deg)))])
+        return cls(epicentre, ((top, bottom),), estimate=True)
+
+    @property
+    def trace(self) -> shapely.MultiLineString:
+        """The top edges, in longitude and latitude."""
+        tops = [top[:, :2] for top, _ in self.edges if np.ptp(top[:, :2], axis=0).any()]
+        return self.middle.on_globe(shapely.MultiLineString(tops), _STEP_KM)
+
+    @property
+    def footprint(self) -> shapely.Polygon | shapely.MultiPolygon | None:
+        """The ground above it, in longitude and latitude. A vertical fault has none."""
+        shadows = shapely.polygons(self._triangles()[..., :2])
+        shadows = shadows[shapely.area(shadows) > _THINNEST_KM * shapely.length(shadows) / 4]
+        return self.middle.on_globe(shapely.union_all(shadows), _STEP_KM) if len(shadows) else None
+
+    @property
+    def strike_deg(self) -> float:
+        """The direction in which its top edges spread most, from 0 to 180."""
+        tops = np.concatenate([top[:, :2] for top, _ in self.edges])
+        spans = np.ptp(tops @ _DIRECTIONS[:360].T, axis=0)
+        return float(spans.argmax()) / 2
+
+    @property
+    def top_km(self) -> float:
+        return float(self._triangles()[..., 2].min())
+
+    def distance_km(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Floats:
+        """Rrup: the shortest distance to it from places at sea level."""
+        flat = self.middle.project(longitudes, latitudes)
+        places = np.pad(flat.reshape(-1, 2), ((0, 0), (0, 1)))
+        triangles = self._triangles()
+        batches = np.array_split(places, len(places) * len(triangles) // _PAIRS_AT_ONCE + 1)
+        return np.concatenate([_distance(batch, triangles) for batch in batches]).reshape(flat.shape[:-1])
+
+    def ground_within(self, distance_km: float) -> shapely.Polygon | shapely.MultiPolygon:
+        """Where Rrup is at most this, in longitude and latitude. It must exceed `top_km`."""
+        triangles = self._triangles()
+        reached = triangles[triangles[..., 2].min(axis=1) < distance_km]
+        pieces = shapely.convex_hull(shapely.linestrings(_outlines(reached, distance_km)))
+        tolerance_km = max(0.01, distance_km / 5000)
+        ground = shapely.union_all(shapely.simplify(pieces, tolerance_km, preserve_topology=False))
+        return self.middle.on_globe(ground, max(_STEP_KM, distance_km / 40))
+
+    def _triangles(self) -> Floats:
+        halves = [((top[:-1], top[1:], bottom[1:]), (top[:-1], bottom[1:], bottom[:-1])) for top, bottom in self.edges]
+        return np.concatenate([np.stack(corners, axis=1) for pair in halves for corners in pair])
+
+
+def _distance(places: Floats, triangles: Floats) -> Floats:
+    """To the nearest triangle: straight to its face from a place over it, otherwise to one of its sides."""
+    sides = np.roll(triangles, -1, axis=1) - triangles
+    offsets = places[:, None, None] - triangles
+    along = np.vecdot(offsets, sides) / np.vecdot(sides, sides).clip(min=1e-12)
+    to_side = np.linalg.norm(offsets - along.clip(0, 1)[..., None] * sides, axis=-1).min(axis=-1)
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    normals /= np.linalg.norm(normals, axis=-1, keepdims=True).clip(min=1e-12)
+    over = (np.vecdot(offsets, np.cross(normals[:, None], sides)) > 1e-9).all(axis=-1)
+    return np.where(over, np.abs(np.vecdot(offsets[:, :, 0], normals)), to_side).min(axis=-1)
+
+
+def _outlines(triangles: Floats, distance_km: float) -> Floats:
+    """For each triangle, the farthest ground within the distance in each direction.
+
+    A point at depth z reaches a disc of radius sqrt(distance² - z²). A triangle's discs make a convex area, whose
+    farthest point in any direction belongs to a point on a side; along a side, the best depth has a closed form.
+    """
+    starts = triangles[:, :, None]
+    sides = np.roll(starts, -1, axis=1) - starts
+    gain, drop = np.vecdot(sides[..., :2], _DIRECTIONS), sides[..., 2]
+    best_depth = distance_km * gain * np.sign(drop) / np.hypot(gain, drop).clip(min=1e-12)
+    along = np.divide(best_depth - starts[..., 2], drop, out=(gain > 0).astype(float), where=np.abs(drop) > 1e-9)
+    points = starts + along.clip(0, 1)[..., None] * sides
+    radius_squared = distance_km**2 - points[..., 2] ** 2
+    ground = points[..., :2] + np.sqrt(radius_squared.clip(min=0))[..., None] * _DIRECTIONS
+    reach = np.where(radius_squared > -1e-6, np.vecdot(ground, _DIRECTIONS), -np.inf)
+    return np.take_along_axis(ground, reach.argmax(axis=1)[:, None, :, None], axis=1)[:, 0]
