@@ -1,0 +1,43 @@
+"""The towns, and their people, in each zone of a forecast."""
+
+from dataclasses import dataclass
+
+import shapely
+
+from monitor.seismology.fields import Footprint, Oval
+from monitor.seismology.forecast import Forecast
+from monitor.seismology.geodesy import Plane
+from monitor.seismology.scales import IntensityClass
+from monitor.seismology.towns import Town, towns
+
+
+@dataclass(frozen=True, slots=True)
+class Exposure:
+    intensity_class: IntensityClass
+    towns: tuple[Town, ...]
+    """Those in this class and no higher one, the most populous first."""
+
+    @property
+    def population(self) -> int:
+        return sum(town.population for town in self.towns)
+
+
+def exposure(forecast: Forecast) -> list[Exposure]:
+    """One for each zone, in the same order."""
+    zones = forecast.zones()
+    if not zones:
+        return []
+    world = towns()
+    near, _ = world.within(forecast.epicentre, _reach_km(zones[0].footprint, forecast.epicentre) + 10)
+    ranks = forecast.scale.ranks(forecast.at(world.longitudes[near], world.latitudes[near]).intensity)
+    steps = [zone.intensity_class for zone in zones]
+    return [
+        Exposure(step, tuple(world[index] for index in near[ranks == forecast.scale.classes.index(step)]))
+        for step in steps
+    ]
+
+
+def _reach_km(footprint: Footprint, centre: Plane) -> float:
+    if isinstance(footprint, Oval):
+        return float(centre.distance_km(footprint.longitude, footprint.latitude)) + footprint.major_km
+    return float(centre.distance_km(*shapely.get_coordinates(footprint).T).max())
