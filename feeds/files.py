@@ -1,12 +1,104 @@
 """Saved catalogues."""
 
+import json
+import logging
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
-from feeds.formats import parse
+from feeds.errors import QuakeshadeError
+from feeds.formats import bulletins, recognise, table, times, values, workbook
+from feeds.formats.delimited import BLANKS
 from feeds.formats.options import ReadOptions
-from feeds.report import Report
+from feeds.formats.source import HEAD_BYTES, Records, Source
+from feeds.report import Rejected, Report
+
+log = logging.getLogger(__name__)
+
+_SKIPS_SHOWN = 5
+_FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+_PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"Rar!", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
 
 
 def read_catalog(path: Path, options: ReadOptions) -> Iterator[Report]:
-    return (record for record in parse(path.read_bytes(), path.name, options) if isinstance(record, Report))
+    """The file's reports in its own order, in a catalogue named after it. Skips and assumptions are logged."""
+    try:
+        yield from _good_reports(_records(path, options), path)
+    except OSError as error:
+        raise QuakeshadeError(f"{path}: {error.strerror or error}; check the path and its permissions") from None
+    except QuakeshadeError as error:
+        raise QuakeshadeError(f"{path}: {error}") from None
+
+
+def _records(path: Path, options: ReadOptions) -> Records:
+    if options.timezone:
+        times.read_zone(options.timezone)
+    with path.open("rb") as file:
+        if not file.seekable():
+            raise QuakeshadeError("a pipe cannot be read twice, as a catalogue is; save it to a file first")
+        start = file.read(HEAD_BYTES)
+    if start.startswith(_PACKED):
+        raise QuakeshadeError("it is compressed; unpack it first")
+    is_workbook = start.startswith(workbook.SIGNATURES)
+    encoding = "latin-1" if is_workbook else _encoding(start)
+    head = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    if not head.strip():
+        raise QuakeshadeError("the file is empty")
+    source = Source(
+        lambda: path.open("rb"),
+        head,
+        encoding,
+        values.text(path.name),
+        options,
+        note=lambda assumption: log.warning("%s: %s", path, assumption),
+    )
+    if is_workbook:
+        return (b"events.csv" in start[:100] and bulletins.read(path, source)) or workbook.read_binary(source)
+    if records := recognise(source):
+        return records
+    found = table.find(source)
+    # A bulletin can have a line that passes for the header of a table set out with blanks or tabs.
+    could_be_bulletin = not found or (found.has_header and found.separator in (BLANKS, "\t"))
+    return (could_be_bulletin and bulletins.read(path, source)) or table.read(
+        found or table.named_by_user(source), source
+    )
+
+
+def _encoding(start: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    marked = json.detect_encoding(start)
+    if marked != "utf-8" or start.isascii():
+        return marked
+    best = from_bytes(start.rpartition(b"\n")[0] if len(start) == HEAD_BYTES else start).best()
+    return best.encoding if best and best.encoding != "ascii" else marked
+
+
+def _good_reports(records: Records, path: Path) -> Iterator[Report]:
+    """Skips wait for the first good record, so that a file with none fails in one line."""
+    held: list[Rejected] = []
+    read = skipped = 0
+    in_future = False
+    for record in records:
+        if isinstance(record, Rejected):
+            skipped += 1
+            if skipped <= _SKIPS_SHOWN:
+                held.append(record)
+        else:
+            read += 1
+        while held and read:
+            log.warning("%s: skipped %s", path, _described(held.pop(0)))
+        if isinstance(record, Report):
+            if not in_future and (record.origin_time or 0) > _FAR_FUTURE:
+                in_future = True
+                date = times.iso(record.origin_time or 0)[:10]
+                log.warning("%s: it has dates in the future, such as %s; correct the years in the file", path, date)
+            yield record
+    if held:
+        raise QuakeshadeError(f"no record can be read ({skipped:,} tried); correct {_described(held[0])}")
+    if skipped > _SKIPS_SHOWN:
+        log.warning("%s: skipped %s records in all, and read %s", path, f"{skipped:,}", f"{read:,}")
+
+
+def _described(record: Rejected) -> str:
+    return f"{f'line {record.line}' if record.line else 'a record'}: {record.reason}"

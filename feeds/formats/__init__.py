@@ -1,14 +1,47 @@
-"""Bytes to Reports, one file a format."""
+"""Bytes to Reports, one file a format. The format is recognised by content, never by a name or a transport."""
 
+import io
+import json
 from collections.abc import Iterator
 
-from feeds.formats import native
+from feeds.errors import QuakeshadeError
+from feeds.formats import jma, json_text, table, xml_text
 from feeds.formats.options import ReadOptions
+from feeds.formats.source import HEAD_BYTES, MAX_MESSAGE_BYTES, Records, Source
 from feeds.report import Rejected, Report
 
-MAX_MESSAGE_BYTES = 64 * 2**20
+__all__ = ["MAX_MESSAGE_BYTES", "parse", "recognise"]
 
 
-def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) -> Iterator[Report | Rejected]:
-    for line in payload.splitlines():
-        yield native.decode(line)
+def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) -> Iterator[Report | Rejected]:  # noqa: B008
+    """The records of one message; a heartbeat has none. `catalog` names those that carry no name of their own.
+
+    Raises QuakeshadeError only before the first record: a fault further on ends the records with a Rejected.
+    """
+    if len(payload) > MAX_MESSAGE_BYTES:
+        raise QuakeshadeError(f"the message is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MiB")
+    if (reports := json_text.read_clean_message(payload, catalog, options)) is not None:
+        yield from reports
+        return
+    encoding = json.detect_encoding(payload)
+    head = payload[:HEAD_BYTES].decode(encoding, "replace")
+    if not head.strip() and len(payload) <= HEAD_BYTES:
+        return
+    source = Source(lambda: io.BytesIO(payload), head, encoding, catalog, options, note=lambda assumption: None)
+    begun = False
+    try:
+        for record in recognise(source) or table.read_text(source):
+            begun = True
+            yield record
+    except QuakeshadeError as error:
+        if not begun:
+            raise
+        yield Rejected(str(error))
+
+
+def recognise(source: Source) -> Records | None:
+    """The records of a source whose format announces itself. What is left can only be a table or a bulletin."""
+    for reader in (xml_text, json_text, jma):
+        if reader.recognises(source.head):
+            return reader.read(source)
+    return None

@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import times, values
+from feeds.formats.source import MALFORMED
 from feeds.report import Contour, Intensity, Report, Scale
 
 VERSION_KEY, VERSION = "quakeshade", 1
@@ -28,7 +29,7 @@ def encode(report: Report) -> bytes:
 def decode(payload: bytes) -> Report:
     try:
         return read(json.loads(payload), "")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except MALFORMED as error:
         raise QuakeshadeError(f"not a Quakeshade report: {error}") from None
 
 
@@ -51,6 +52,8 @@ def read(message: Mapping[str, Any], catalog: str) -> Report:
         raise ValueError(f"it has version {values.quoted(message[VERSION_KEY])}, not {VERSION}; upgrade Quakeshade")
     fields = from_fields(message)
     fields["catalog"] = fields.get("catalog") or catalog
+    if fields.get("event_type") == values.WITHDRAWN:
+        fields["cancelled"] = True
     if not (fields.get("cancelled") and fields.get("event_id")):
         for name in ("origin_time", "latitude", "longitude"):
             if fields.get(name) is None:
@@ -70,7 +73,7 @@ def with_details(report: Report, details: str) -> Report:
     """The report, with the fields that an export wrote as JSON because its format has no place for them."""
     try:
         return dataclasses.replace(report, **from_fields(json.loads(details)))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         raise ValueError(f"its details {values.quoted(details)} are damaged") from None
 
 
@@ -100,11 +103,12 @@ def _intensity(value: Mapping[str, Any]) -> Intensity:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("catalog", "event_id", "magnitude_type", "place", "event_type", "agency"), values.text),
+    **dict.fromkeys(("catalog", "event_id", "magnitude_type", "place", "agency"), values.text),
     **dict.fromkeys(("origin_time", "updated_time"), _time),
     **dict.fromkeys(("reviewed", "cancelled", "test", "warning", "final", "assumed_hypocentre"), _flag),
     **dict.fromkeys(("strike_deg", "dip_deg", "rake_deg"), lambda value: values.number(value, "angle")),
     "aliases": lambda names: tuple(filter(None, map(values.text, _list(names)))),
+    "event_type": lambda name: values.event_type(values.text(name)),
     "latitude": values.latitude,
     "longitude": values.longitude,
     "depth_km": values.depth,

@@ -30,7 +30,7 @@ _YEAR_LAST = re.compile(r"\s*(\d\d?)([-/. ])(\d\d?)\2\d{4}")
 def read_zone(name: str) -> tzinfo:
     """An IANA name, or an offset such as +08:00 or UTC+8."""
     try:
-        return _offset(name.strip().lower()) or ZoneInfo(name.strip())
+        return offset(name.strip().lower()) or ZoneInfo(name.strip())
     except (ValueError, KeyError, OSError):
         raise QuakeshadeError(
             f"unknown time zone {quoted(name)}: give a name such as Asia/Shanghai, or an offset such as +08:00"
@@ -38,7 +38,8 @@ def read_zone(name: str) -> tzinfo:
 
 
 @lru_cache(maxsize=64)
-def _offset(text: str) -> tzinfo | None:
+def offset(text: str) -> tzinfo | None:
+    """The zone that lower-case text such as z, utc+8 or -03:30 stands for."""
     if not text or not (match := _OFFSET.fullmatch(text)):
         return None
     ahead = timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
@@ -64,21 +65,31 @@ def seconds(moment: datetime, zone: tzinfo = UTC) -> float:
     return checked((moment - _EPOCH).total_seconds())
 
 
+def from_milliseconds(count: int) -> datetime:
+    return _EPOCH + timedelta(milliseconds=count)
+
+
 def instant(value: Any, zone: tzinfo = UTC) -> float:
     return seconds(written(value), zone)
 
 
 def optional_instant(value: Any, zone: tzinfo = UTC) -> float | None:
-    return None if is_blank(value) else instant(value, zone)
+    """For a time that a report can do without: an unreadable one is unknown, and costs nothing else."""
+    try:
+        return instant(value, zone) if value else None
+    except ValueError:
+        return None
 
 
 def written(value: Any, order: DateOrder = None) -> datetime:
     """A time as it is written: with no zone unless it states one."""
-    if value.__class__ is str and value[4:5] == "-":
+    if value.__class__ is str and value[4:5] == "-" and value[13:14] == ":":
         try:
             return datetime.fromisoformat(value)
         except ValueError:
             pass
+    if isinstance(value, datetime):
+        return value
     if is_blank(value):
         raise ValueError("it has no time")
     try:
@@ -98,9 +109,9 @@ def _spelled(text: str, order: DateOrder) -> datetime:
         return _counted(float(text.replace(",", ".")))
     else:
         day, hour, minute, second, zone = text, 0, 0, 0, ""
-    if zone and not _offset(zone):
+    if zone and not offset(zone):
         raise ValueError("its zone is not UTC or an offset")
-    return at_clock(_day(day, order), hour, minute, second).replace(tzinfo=_offset(zone))
+    return at_clock(_day(day, order), hour, minute, second).replace(tzinfo=offset(zone))
 
 
 def _counted(count: float) -> datetime:

@@ -3,21 +3,41 @@
 import hashlib
 import re
 import struct
+import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import isfinite
 from typing import Any
 
 from feeds.report import Intensity, Ring, RupturePlane
 
 HIGHEST_KM, DEEPEST_KM = -10.0, 900.0
+WITHDRAWN = "not existing"
+"""The event type by which QuakeML, and the formats that borrow its types, cancel an event."""
 
 _UNKNOWN = {"", "-", "--", "---", "-.-", ".", "?", "–", "—", "na", "n/a", "n.a.", "#n/a", "null", "none", "nil"}
 _UNKNOWN |= {"nan", "unknown", "\\n", "<na>", "不明", "未知"}
+_DECIMAL = re.compile(r"\s*-?\d+(\.\d*)?\s*")
 _NINES = re.compile(r"-?9+\.[09]+")
 _DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
 # Controls, direction overrides, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 _SHINDO = {"0": 0.0, "1": 0.5, "2": 1.5, "3": 2.5, "4": 3.5, "5-": 4.5, "5+": 5.0, "6-": 5.5, "6+": 6.0, "7": 6.5}
+_TYPE_CODES = {
+    code: name
+    for name, codes in {
+        "earthquake": "ke se de fe eq 地震 天然地震",
+        "quarry blast": "qb quarry",
+        "rock burst": "kr sr",
+        "induced or triggered event": "ki si",
+        "mining explosion": "km sm",
+        "chemical explosion": "kh sh",
+        "experimental explosion": "kx sx",
+        "nuclear explosion": "kn sn",
+        "landslide": "ls",
+    }.items()
+    for code in codes.split()
+}
 _pack_content = struct.Struct("<5d").pack
 
 
@@ -30,7 +50,7 @@ def quoted(value: object) -> str:
 def text(value: Any) -> str:
     """One line of plain text, safe to print and to store."""
     if value.__class__ is str:
-        return (value if value.isprintable() else _UNPRINTABLE.sub(" ", value)).strip()
+        return unicodedata.normalize("NFC", value if value.isprintable() else _UNPRINTABLE.sub(" ", value)).strip()
     if value is None:
         return ""
     if isinstance(value, int | float):
@@ -112,8 +132,8 @@ def depth_from_metres(value: Any) -> float | None:
     if metres is None:
         return None
     # Moving the decimal point keeps the digits that were written; dividing by 1000 would not.
-    digits, _, exponent = (value if isinstance(value, str) and value[-1].isdigit() else repr(metres)).partition("e")
-    return depth(number(f"{digits.strip()}e{int(exponent or 0) - 3}", "depth") if "E" not in digits else metres / 1000)
+    digits = value.strip() if isinstance(value, str) and _DECIMAL.fullmatch(value) else f"{metres:f}"
+    return depth(float(f"{digits}e-3"))
 
 
 def magnitude(value: Any) -> float | None:
@@ -124,6 +144,13 @@ def magnitude(value: Any) -> float | None:
     if _NINES.fullmatch(repr(size)):
         return None
     raise ValueError(f"a magnitude of {size:g} is impossible")
+
+
+@lru_cache(maxsize=256)
+def event_type(name: str) -> str:
+    """In QuakeML's spelling where it has one. Any other type is kept; no type at all is an earthquake."""
+    words = " ".join(name.lower().replace("_", " ").split())
+    return "earthquake" if is_blank(words) and words != "unknown" else _TYPE_CODES.get(words, words)
 
 
 def shindo(value: Any) -> Intensity | None:

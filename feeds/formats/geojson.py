@@ -1,0 +1,56 @@
+"""Records whose keys are ordinary column names: the GeoJSON of USGS, EMSC, GeoNet and INGV, and AFAD's flat JSON."""
+
+import dataclasses
+from datetime import UTC
+from functools import lru_cache
+from typing import Any
+
+from feeds.formats import native, times, values
+from feeds.formats.columns import identify, missing
+from feeds.formats.delimited import MAX_COLUMNS
+from feeds.formats.layout import Layout
+from feeds.formats.options import ReadOptions
+from feeds.report import Report
+
+
+def read_feature(feature: dict[str, Any], catalog: str, options: ReadOptions) -> Report:
+    record = feature["properties"]
+    if native.VERSION_KEY in record:
+        return native.read(record, catalog)
+    geometry = feature.get("geometry") or {"type": "Point", "coordinates": ()}
+    if geometry["type"] != "Point":
+        raise ValueError(f"it is a {values.quoted(geometry['type'])}, not the point of an earthquake; is it a --layer?")
+    if "ids" in record or "net" in record:  # USGS counts milliseconds, even where so few could pass for seconds.
+        stamps = {key: record.get(key) for key in ("time", "updated")}
+        record = record | {key: times.from_milliseconds(ms) for key, ms in stamps.items() if isinstance(ms, int)}
+    longitude, latitude, depth, *_ = (*geometry["coordinates"], None, None, None)
+    # A property wins over the geometry: EMSC's third coordinate is minus the depth, and GeoNet has none.
+    fallbacks = {"id": feature.get("id"), "longitude": longitude, "latitude": latitude, "depth": depth}
+    layout = _layout(tuple(record), options, tuple(role for role, value in fallbacks.items() if value is not None))
+    return layout.read([*record.values(), *fallbacks.values(), None], catalog)
+
+
+def read_emsc_frame(frame: dict[str, Any], catalog: str, options: ReadOptions) -> Report:
+    report = read_feature(frame["data"], catalog, options)
+    return dataclasses.replace(report, cancelled=True) if frame["action"] == "delete" else report
+
+
+def read_record(record: dict[str, Any], catalog: str, options: ReadOptions) -> Report:
+    return _layout(tuple(record), options, ()).read([*record.values(), None, None, None, None, None], catalog)
+
+
+@lru_cache(maxsize=64)
+def _layout(keys: tuple[str, ...], options: ReadOptions, fallbacks: tuple[str, ...]) -> Layout:
+    """For rows of the record's own values, followed by a feature's id, longitude, latitude and depth."""
+    if len(keys) > MAX_COLUMNS or sum(map(len, keys)) > 100 * MAX_COLUMNS:
+        raise ValueError("it has too many keys to be an earthquake")
+    columns = identify(keys, options.columns)
+    for role, found in identify([*[""] * len(keys), "id", "longitude", "latitude", "depth"]).items():
+        if role in fallbacks:
+            columns.setdefault(role, found)
+    lacking = missing(columns)
+    if lacking and not ("id" in columns and ("status" in columns or "type" in columns)):  # Else it may cancel.
+        raise ValueError(f"it has no {' or '.join(lacking)} among its keys {values.quoted(', '.join(keys))}")
+    dated = [found[0] for role in ("date", "time") if (found := columns.get(role))]
+    zone = times.read_zone(options.timezone) if options.timezone else UTC
+    return Layout(columns, zone, dated[0].date_order if dated else None, options.unknown)

@@ -1,0 +1,163 @@
+"""A row of named values to a Report. Tables, FDSN text and the agencies' JSON records all come through here."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from operator import itemgetter
+from typing import Any
+
+from feeds.formats import native, times, values
+from feeds.formats.columns import Column, Columns, meaning, plain
+from feeds.report import Intensity, Report
+
+_REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
+_CANCELLED = {"deleted", "cancelled", "canceled"}
+_MAGNITUDE_TYPE = re.compile(r"m|m[bdlsw]\w{0,3}", re.IGNORECASE)
+_HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|\d{4}[ T]|\d{8}")
+_ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
+_RARE = {"status", "updated", "aliases", "mmi", "rake", "details"}
+
+
+class Layout:
+    """Reads the rows of one table, or the JSON records that share one set of keys."""
+
+    def __init__(
+        self, columns: Columns, zone: tzinfo, order: times.DateOrder = None, unknown: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self.columns = columns
+        self.met_zoneless_time = False
+        self._zone, self._order = zone, order
+        # A row ends with one more cell, an empty one, which stands in for every column that the table lacks.
+        self._at = {role: found[0].index for role, found in columns.items()}
+        self._always = itemgetter(*(self._at.get(role, -1) for role in _ALWAYS))
+        self._split = itemgetter(*(self._at.get(role, -1) for role in ("hour", "minute", "second")))
+        self._magnitudes = [(column.index, column.magnitude_type) for column in columns.get("magnitude", ())]
+        self._agencies = [column.index for column in columns.get("agency", ())]
+        in_metres = "depth" in columns and columns["depth"][0].in_metres
+        self._depth = values.depth_from_metres if in_metres else values.depth
+        self._has_rare = not _RARE.isdisjoint(columns)
+        self._exported = {"catalog", "details", "status", "magnitude_type"} <= columns.keys()
+        dated_by = columns.keys() & {"date", "day", "time", "hour"}
+        self._whole_time = self._at.get("time", self._at.get("date")) if dated_by in ({"time"}, {"date"}) else None
+        self._placeholders = [
+            (column.index, placeholder) for name, placeholder in unknown for column in self.called(name)
+        ]
+
+    def called(self, name: str) -> list[Column]:
+        """The column with this header, or else the columns of the role that the name stands for."""
+        exact = [column for found in self.columns.values() for column in found if plain(column.header) == plain(name)]
+        return exact or self.columns.get((meaning(name) or ("",))[0], [])
+
+    def read(self, cells: list[Any], catalog: str) -> Report:
+        """`cells` has one entry a column, and then an empty one."""
+        hidden = {index for index, placeholder in self._placeholders if _same(cells[index], placeholder)}
+        if not hidden:
+            return self._read(cells, catalog)
+        report = self._read(["" if index in hidden else cell for index, cell in enumerate(cells)], catalog)
+        with suppress(ValueError):  # Keep the identifier that it has without --unknown, so a second import corrects.
+            if self._at.get("id") not in hidden:
+                return dataclasses.replace(report, event_id=self._read(cells, catalog).event_id)
+        return report
+
+    def _read(self, cells: list[Any], catalog: str) -> Report:
+        if self._exported:
+            cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in cells]
+        event_id, latitude, longitude, depth, magnitude_type, place, event_type = self._always(cells)
+        event_id, event_type, magnitude_type = map(values.text, (event_id, event_type, magnitude_type))
+        if not self._exported and values.is_blank(event_id):
+            event_id = ""
+        if "magnitude_type" not in self._at and _MAGNITUDE_TYPE.fullmatch(event_type):
+            magnitude_type, event_type = event_type, ""  # AFAD calls the magnitude's type just "type".
+        event_type = values.event_type(event_type)
+        fields = self._rare(cells, event_id) if self._has_rare else {}
+        if event_type == values.WITHDRAWN:
+            fields["cancelled"] = True
+
+        magnitude = None
+        for index, implied_type in self._magnitudes:
+            if (magnitude := values.magnitude(cells[index])) is not None:
+                magnitude_type = magnitude_type or implied_type
+                break
+        agency = ""
+        for index in self._agencies:
+            if agency := values.text(cells[index]):
+                break
+        depth = self._depth(depth)
+
+        if event_id and fields.get("cancelled") and (values.is_blank(latitude) or values.is_blank(longitude)):
+            latitude = longitude = None
+            origin_time = times.optional_instant(cells[self._at.get("time", -1)], self._zone)
+        else:
+            moment = self._moment(cells)
+            origin_time = times.seconds(moment, self._zone)
+            latitude, longitude = values.latitude(latitude), values.longitude(longitude)
+            if moment.tzinfo is None:
+                self.met_zoneless_time = True
+            if not event_id:
+                # From the time as written, so that importing again with --timezone corrects rather than doubles.
+                as_written = origin_time if self._zone is UTC else times.seconds(moment)
+                event_id = values.content_id(as_written, latitude, longitude, depth, magnitude)
+
+        report = Report(
+            catalog=(self._exported and values.text(cells[self._at["catalog"]])) or catalog,
+            event_id=event_id,
+            origin_time=origin_time,
+            latitude=latitude,
+            longitude=longitude,
+            depth_km=depth,
+            magnitude=magnitude,
+            magnitude_type=magnitude_type,
+            place=values.text(place),
+            event_type=event_type,
+            agency=agency,
+            **fields,
+        )
+        details = self._exported and cells[self._at["details"]]
+        return native.with_details(report, details) if details else report
+
+    def _moment(self, cells: list[Any]) -> datetime:
+        at = self._at
+        if self._whole_time is not None:
+            return times.written(cells[self._whole_time], self._order)
+        clock = values.text(cells[at.get("time", -1)])
+        if _HAS_DATE.search(clock):
+            return times.written(clock, self._order)
+        if "date" in at:
+            day = times.written(cells[at["date"]], self._order).date()
+        elif {"year", "month", "day"} <= at.keys():
+            day = times.split_date(cells[at["year"]], cells[at["month"]], cells[at["day"]])
+        else:
+            return times.written(clock, self._order)
+        if "time" not in at:
+            return times.at_clock(day, *self._split(cells))
+        if values.is_blank(clock):
+            raise ValueError("it has no time of day")
+        return times.written(f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}")
+
+    def _rare(self, cells: list[Any], event_id: str) -> dict[str, Any]:
+        at = self._at
+        status = {str(cells[column.index]).strip().lower() for column in self.columns.get("status", ())}
+        fields: dict[str, Any] = {
+            "reviewed": not _REVIEWED.isdisjoint(status),
+            "cancelled": not _CANCELLED.isdisjoint(status),
+            "test": "test" in status,
+            "updated_time": times.optional_instant(cells[at.get("updated", -1)], self._zone),
+        }
+        if "aliases" in at:
+            names = (name.strip() for name in values.text(cells[at["aliases"]]).split(","))
+            fields["aliases"] = tuple(name for name in names if name and name != event_id)
+        with suppress(ValueError):  # Roman numerals, say: not worth the record.
+            if "mmi" in at and (mmi := values.number(cells[at["mmi"]], "intensity")) and 1 <= mmi <= 12:
+                fields["max_intensity"] = Intensity("mmi", mmi)
+            if "rake" in at and "strike" in at and "dip" in at:  # A strike alone is that of an error ellipse.
+                fields |= {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
+        return fields
+
+
+def _same(cell: Any, placeholder: str) -> bool:
+    try:
+        return values.number(cell, "") == values.number(placeholder, "")
+    except ValueError:
+        return str(cell).strip().casefold() == placeholder.casefold()

@@ -1,0 +1,59 @@
+"""What every reader is handed, the limits it keeps to, and how it sets one bad record aside."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
+
+from feeds.errors import QuakeshadeError
+from feeds.formats.options import ReadOptions
+from feeds.report import Rejected, Report
+
+MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_NESTING = 256
+"""Levels of JSON or XML. It is libxml2's own limit."""
+HEAD_BYTES = 2**20
+"""How much of the start is looked at to recognise a format. Also the longest line of a table."""
+
+Records = Iterator[Report | Rejected]
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+"""What plain code raises when it walks a record that is not shaped as its format says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    open: Callable[[], BinaryIO]
+    """A new stream from the first byte."""
+    head: str
+    encoding: str
+    catalog: str
+    options: ReadOptions
+    note: Callable[[str], None]
+    """Tells the user of an assumption."""
+
+    def text(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self.open(), self.encoding, errors="replace")
+
+    def lines(self, limit: int = HEAD_BYTES) -> Iterator[tuple[int, str]]:
+        """Each line that is not blank, with its number."""
+        with self.text() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, limit), ""), 1):
+                if len(line) == limit:
+                    raise QuakeshadeError(f"line {number} is longer than the limit of {limit >> 20} MiB")
+                if not line.isspace():
+                    yield number, line
+
+
+def rejected(error: Exception, line: int | None) -> Rejected:
+    if isinstance(error, KeyError):
+        return Rejected(f"it has no {error}", line)
+    return Rejected(str(error) if isinstance(error, ValueError) else "it is not laid out as its format says", line)
+
+
+def attempt(line: int | None, read: Callable[..., Report], *arguments: Any) -> Report | Rejected:
+    try:
+        return read(*arguments)
+    except MALFORMED as error:
+        return rejected(error, line)

@@ -1,0 +1,90 @@
+"""Spreadsheets: Excel's three formats and OpenDocument. Every sheet that holds a catalogue is read."""
+
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from functools import partial
+from typing import Any
+
+from feeds.errors import QuakeshadeError
+from feeds.formats import table, values
+from feeds.formats.delimited import MAX_COLUMNS, Row
+from feeds.formats.source import Records, Source
+from feeds.formats.xml_elements import local_name, stream
+
+MAX_UNPACKED_BYTES = 512 * 2**20
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
+
+
+def read_binary(source: Source) -> Records:
+    import pandas
+
+    with source.open() as file:
+        try:
+            if zipfile.is_zipfile(file):
+                with zipfile.ZipFile(file) as archive:
+                    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                        raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB")
+            file.seek(0)
+            frames = pandas.read_excel(file, None, header=None, dtype=object, na_filter=False, engine="calamine")
+        except Exception as error:  # Each layer of a damaged workbook has errors of its own.
+            raise QuakeshadeError(
+                f"not a workbook that can be read ({values.text(str(error))}); unpack it, or save it as CSV"
+            ) from None
+    sheets = {
+        name: [(number, list(map(_cell, row))) for number, row in enumerate(frame.to_numpy().tolist(), 1)]
+        for name, frame in frames.items()
+    }
+    return _read_sheets(sheets, source)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, datetime):  # A workbook counts in days, which leaves noise below the millisecond.
+        value += timedelta(microseconds=round(value.microsecond, -3) - value.microsecond)
+    return value.isoformat() if isinstance(value, datetime | time) else str(value)
+
+
+def read_xml(source: Source) -> Records:
+    """Excel 2003 XML, which CENC serves under the name eqList.xls."""
+    sheets: dict[str, list[Row]] = {}
+    rows: list[Row] = []
+    for element in stream(source, "Row", "Worksheet"):
+        if local_name(element) == "Worksheet":
+            sheets[element.get(f"{_XML}Name", "")], rows = rows, []
+            continue
+        cells: list[str] = []
+        for cell in element.iterchildren(f"{_XML}Cell"):
+            if (index := cell.get(f"{_XML}Index", "")).isdecimal():
+                cells += [""] * (min(int(index[:9]), MAX_COLUMNS) - 1 - len(cells))
+            cells.append("".join(text for data in cell.iterchildren(f"{_XML}Data") for text in data.itertext()))
+        rows.append((len(rows) + 1, cells))
+        element.clear()
+    return _read_sheets(sheets, source)
+
+
+def _read_sheets(sheets: dict[str, list[Row]], source: Source) -> Records:
+    tables = {name: found for name, rows in sheets.items() if (found := _find(rows, source))}
+    if not tables:
+        name = max(sheets, key=lambda name: len(sheets[name]), default="")
+        rows = sheets.get(name, [])
+        if not rows:
+            raise QuakeshadeError("the workbook is empty")
+        names = table.column_names([cells for _, cells in rows[: table.HEADER_LINES]], source)
+        tables[name] = table.Table(names, partial(_below, rows, 0), has_header=False)
+    for name, rows in sheets.items():
+        if name in tables:
+            yield from table.read(tables[name], source)
+        elif rows:
+            source.note(f"sheet {values.quoted(name)} has no header of a catalogue and was left out")
+
+
+def _find(rows: list[Row], source: Source) -> table.Table | None:
+    for number, cells in rows[: table.HEADER_LINES]:
+        if table.is_header(cells, source):
+            return table.Table(cells, partial(_below, rows, number))
+    return None
+
+
+def _below(rows: list[Row], header: int) -> Iterator[Row]:
+    return iter(rows[header:])

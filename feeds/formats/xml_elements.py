@@ -1,0 +1,49 @@
+"""The one place that calls the XML parser. It expands no entity, reads no DTD and opens nothing else."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from feeds.errors import QuakeshadeError
+from feeds.formats import values
+from feeds.formats.source import MAX_NESTING, Source
+
+Element = Any
+
+
+def stream(source: Source, *names: str) -> Iterator[Element]:
+    """Each element with one of these names, in any namespace, as soon as it is complete."""
+    from lxml import etree
+
+    with source.open() as file:
+        if source.encoding != "utf-16" and source.head.lstrip().startswith("<?xml"):
+            file.seek(max(0, file.read(1024).find(b"<?xml")))  # Nothing may come before the declaration.
+        parser = etree.iterparse(
+            file,
+            tag=[f"{{*}}{name}" for name in names],
+            resolve_entities=False,
+            load_dtd=False,
+            no_network=True,
+            huge_tree=False,
+            remove_comments=True,
+            remove_pis=True,
+        )
+        try:
+            for _, element in parser:
+                yield element
+        except (etree.LxmlError, UnicodeError) as error:
+            cause = values.text(str(getattr(error, "msg", error)))[:200]
+            if "Excessive depth" in cause:
+                cause = f"it is nested deeper than the limit of {MAX_NESTING} levels"
+            line = getattr(error, "lineno", None) or 1
+            raise QuakeshadeError(f"line {line}: the XML cannot be read from here on: {cause}") from None
+
+
+def local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def discard(element: Element) -> None:
+    """Frees an element that has been read, and whatever came before it."""
+    element.clear()
+    while element.getprevious() is not None:
+        del element.getparent()[0]
