@@ -9,6 +9,7 @@ from feeds.errors import QuakeshadeError
 from monitor.config.feed import FeedSection
 from monitor.config.section import Section
 from monitor.config.shaking import ShakingSection
+from monitor.config.sites import SitesSection
 from monitor.config.store import StoreSection
 
 
@@ -16,6 +17,7 @@ class Config(Section):
     store: StoreSection = Field(default_factory=StoreSection)
     feed: tuple[FeedSection, ...] = ()
     shaking: ShakingSection = Field(default_factory=ShakingSection)
+    sites: SitesSection = Field(default_factory=SitesSection)
 
 
 def read_config(path: Path) -> Config:

@@ -1,10 +1,12 @@
 """The [shaking] table: which model estimates shaking, and where."""
 
-from typing import Annotated, Literal, NamedTuple
+from dataclasses import replace
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from monitor.config.section import Section
+from feeds.report import Contour, Report, RupturePlane
+from monitor.config.section import FilePath, Section
 
 ModelName = Literal[
     "mmi",  # allen2012, or atkinson2014 below its range
@@ -41,6 +43,29 @@ class RegionSection(Section):
         return south <= latitude <= north and (longitude - west) % 360 <= width
 
 
+class EventSection(Section):
+    """ShakeMap files for one earthquake. They are read with the configuration, so a bad one is found at the start."""
+
+    id: str
+    rupture: FilePath | None = None
+    contours: FilePath | None = None
+    _planes: tuple[RupturePlane, ...] = ()
+    _areas: tuple[Contour, ...] = ()
+
+    @model_validator(mode="after")
+    def _read(self) -> Self:
+        from monitor.config import shakemap
+
+        self._planes = shakemap.read_rupture(self.rupture) if self.rupture else ()
+        self._areas = shakemap.read_contours(self.contours) if self.contours else ()
+        return self
+
+    def attach(self, report: Report) -> Report:
+        if self.id != report.event_id and self.id not in report.aliases:
+            return report
+        return replace(report, rupture=self._planes or report.rupture, contours=self._areas or report.contours)
+
+
 class Local(NamedTuple):
     model: ModelName
     strike_deg: float | None
@@ -52,6 +77,7 @@ class ShakingSection(Section):
     model: ModelName = "mmi"
     vs30: Vs30 = 400.0
     region: tuple[RegionSection, ...] = ()
+    event: tuple[EventSection, ...] = ()
 
     def at(self, longitude: float, latitude: float) -> Local:
         """Each setting comes from the first region that holds the epicentre and gives it."""
@@ -61,3 +87,12 @@ class ShakingSection(Section):
             next((region.strike_deg for region in regions if region.strike_deg is not None), None),
             next((region.vs30 for region in regions if region.vs30), self.vs30),
         )
+
+    def complete(self, report: Report) -> Report:
+        """With the files attached to it, and with its region's strike if it has none."""
+        for event in self.event:
+            report = event.attach(report)
+        if report.strike_deg is not None or report.longitude is None or report.latitude is None:
+            return report
+        strike_deg = self.at(report.longitude, report.latitude).strike_deg
+        return report if strike_deg is None else replace(report, strike_deg=strike_deg)

@@ -6,7 +6,7 @@ what ground has at least this much?
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import shapely
@@ -34,7 +34,7 @@ class Oval:
     azimuth_deg: float
 
 
-Footprint = Oval | shapely.Polygon | shapely.MultiPolygon
+Footprint: TypeAlias = Oval | shapely.Polygon | shapely.MultiPolygon
 """Polygons are in longitude and latitude, and run on past 180 degrees without a jump."""
 
 

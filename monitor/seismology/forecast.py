@@ -1,16 +1,17 @@
 """The shaking expected from one report. The map, the alarms and `predict` all ask here, so they cannot disagree."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from feeds.report import Report
 from monitor.config.shaking import ShakingSection
 from monitor.seismology import hypocentre
-from monitor.seismology.fields import Contoured, Field, Footprint, Shaking
+from monitor.seismology.fields import Contoured, Field, Footprint, Oval, Shaking
 from monitor.seismology.geodesy import Plane
 from monitor.seismology.model import Source
 from monitor.seismology.models import MODELS
@@ -30,6 +31,8 @@ class Zone:
 
     intensity_class: IntensityClass
     footprint: Footprint
+    extrapolated: bool = False
+    """Its edge lies beyond the model's range."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,11 +67,20 @@ class Forecast:
 
     @cached_property
     def _zones(self) -> tuple[Zone, ...]:
-        felt = (step for step in self.scale.classes if step.lower >= self.scale.felt.lower)
-        zones = [Zone(step, ground) for step in felt if (ground := self.field.footprint(step.lower)) is not None]
+        zones = [
+            Zone(step, ground, self._reaches_out_of_range(ground))
+            for step in self.scale.classes
+            if step.lower >= self.scale.felt.lower and (ground := self.field.footprint(step.lower)) is not None
+        ]
         # Where an agency's contours skip a class, its zone would only repeat the next one.
         above = [*(zone.footprint for zone in zones[1:]), None]
         return tuple(zone for zone, inner in zip(zones, above, strict=False) if zone.footprint != inner)
+
+    def _reaches_out_of_range(self, ground: Footprint) -> bool:
+        if isinstance(ground, Oval):
+            return ground.major_km > self.range_km
+        # Every point of a band's edge is equally far from the rupture.
+        return bool(self.out_of_range(*shapely.get_coordinates(ground)[0]))
 
 
 def forecast(report: Report, settings: ShakingSection) -> Forecast | None:
@@ -76,7 +88,7 @@ def forecast(report: Report, settings: ShakingSection) -> Forecast | None:
     epicentre = hypocentre.epicentre(report)
     if epicentre is None:
         return None
-    report = _completed(report, settings)
+    report = settings.complete(report)
     fault = rupture(report, settings)
     if report.contours:
         scale = SCALES[report.contours[0].intensity.scale]
@@ -129,7 +141,7 @@ def rupture(report: Report, settings: ShakingSection) -> Rupture | None:
     epicentre = hypocentre.epicentre(report)
     if epicentre is None:
         return None
-    report = _completed(report, settings)
+    report = settings.complete(report)
     if 0 < sum(map(len, report.rupture)) <= MOST_CORNERS:
         return Rupture.supplied(report.rupture)
     if not settings.estimates or report.strike_deg is None or report.magnitude is None or report.magnitude < LARGE:
@@ -142,11 +154,3 @@ def rupture(report: Report, settings: ShakingSection) -> Rupture | None:
 def _mercalli_model(report: Report) -> str:
     small = (report.magnitude or 0) < MODELS["allen2012"].magnitudes[0]
     return "atkinson2014" if small else "allen2012"
-
-
-def _completed(report: Report, settings: ShakingSection) -> Report:
-    """With what the configuration knows about it."""
-    if report.strike_deg is None and report.longitude is not None and report.latitude is not None:
-        strike_deg = settings.at(report.longitude, report.latitude).strike_deg
-        report = report if strike_deg is None else replace(report, strike_deg=strike_deg)
-    return report

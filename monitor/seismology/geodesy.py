@@ -37,8 +37,11 @@ class Plane:
         """The shape in longitude and latitude, with a vertex at least every `step_km` to keep its edges in place."""
         return shapely.transform(shapely.segmentize(shape_km, step_km), self.unproject)
 
-    def _beside(self, first: ArrayLike, second: ArrayLike) -> list[Floats]:
-        return [np.array(part, float) for part in np.broadcast_arrays(self.longitude, self.latitude, first, second)]
+    def _beside(self, first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
+        longitudes, latitudes, firsts, seconds = np.array(
+            np.broadcast_arrays(self.longitude, self.latitude, first, second), float
+        )
+        return longitudes, latitudes, firsts, seconds
 
 
 def heading(azimuth_deg: ArrayLike) -> Floats:

@@ -37,9 +37,9 @@ class Scale:
         rank = int(self.ranks(value))
         return self.classes[rank] if rank >= 0 else None
 
-    def severity(self, value: float) -> float:
+    def severity(self, values: ArrayLike) -> NDArray[np.float64]:
         """0 where shaking is first felt and 1 where damage starts: only for ranking events on different scales."""
-        return (value - self.felt.lower) / (self.damage.lower - self.felt.lower)
+        return (np.asarray(values, float) - self.felt.lower) / (self.damage.lower - self.felt.lower)
 
 
 def _scale(key: ScaleKey, name: str, classes: list[IntensityClass], felt: str, damage: str) -> Scale:

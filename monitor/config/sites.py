@@ -1,0 +1,99 @@
+"""The [sites] table: the places that the operator watches."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from feeds.errors import QuakeshadeError
+from monitor.config.section import FilePath, Section
+from monitor.config.shaking import Latitude, Longitude
+
+MAX_FILE_BYTES = 2**20
+_HEADER_LINES = 20
+_NAME_COLUMNS = ("name", "sitename", "stationname", "名称", "名稱", "站名", "名前", "ad", "site", "station", "place")
+
+
+class Site(Section):
+    name: str
+    longitude: Longitude
+    latitude: Latitude
+
+
+class SitesSection(Section):
+    file: FilePath | None = None
+    places: tuple[Site, ...] = ()
+
+    def read(self) -> tuple[Site, ...]:
+        """The places, then the file's."""
+        return self.places + (read_sites(self.file) if self.file else ())
+
+
+def read_sites(path: Path) -> tuple[Site, ...]:
+    """A CSV with a header. One bad row refuses the file, since a site left out would never be warned."""
+    try:
+        sites = _sites(_text(path))
+    except OSError as error:
+        raise QuakeshadeError(f"{path}: {error.strerror}; check the path of the sites file") from None
+    except (ValueError, csv.Error) as error:
+        raise QuakeshadeError(f"{path}: {error}") from None
+    if not sites:
+        raise QuakeshadeError(f"{path}: it lists no sites; add a row for each below the header")
+    return sites
+
+
+def _text(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; list fewer sites")
+    decoded = from_bytes(content).best()
+    if decoded is None:
+        raise ValueError("it is not text; save it as CSV in UTF-8")
+    return str(decoded)
+
+
+def _sites(text: str) -> tuple[Site, ...]:
+    from feeds.formats import values
+    from feeds.formats.columns import plain
+
+    separator, header_line, header, longitude, latitude = _header(text)
+    titles = [plain(cell) for cell in header]
+    names = [titles.index(title) for title in _NAME_COLUMNS if title in titles]
+    names += [index for index in range(len(header)) if index not in (longitude, latitude)]
+    sites: list[Site] = []
+    for line, cells in _rows(text, separator):
+        if line <= header_line or not "".join(cells).strip():
+            continue
+        try:
+            if "".join(cells[len(header) :]).strip():
+                raise ValueError("it has more cells than the header")
+            cells += [""] * (len(header) - len(cells))
+            name = (values.text(cells[names[0]]) if names else "") or f"Site {len(sites) + 1}"
+            sites.append(
+                Site(name=name, longitude=values.longitude(cells[longitude]), latitude=values.latitude(cells[latitude]))
+            )
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}; correct that row") from None
+    return tuple(sites)
+
+
+def _header(text: str) -> tuple[str, int, list[str], int, int]:
+    """The separator, the header's line and cells, and the columns of longitude and latitude."""
+    from feeds.formats.columns import meaning
+
+    for separator in ",;\t|":
+        for line, cells in islice(_rows(text, separator), _HEADER_LINES):
+            roles = [(meaning(cell) or ("",))[0] for cell in cells]
+            if "longitude" in roles and "latitude" in roles:
+                return separator, line, cells, roles.index("longitude"), roles.index("latitude")
+    raise ValueError("no header names its longitude and latitude; start it with the line name,longitude,latitude")
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """A site's row is one line, so a stray quote cannot swallow the rows after it."""
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
