@@ -55,6 +55,7 @@ class IngestProcess:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ended = True
         self._process.terminate()
         self._listener.join(10)
         self._process.kill()

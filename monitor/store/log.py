@@ -173,7 +173,5 @@ def _entry(row: Row) -> Entry:
 
 
 def _reasons(delivery: Delivery) -> str:
-    return "\n".join(
-        ("" if reject.line is None else f"line {reject.line}: ") + " ".join(reject.reason.split())
-        for reject in delivery.rejects
-    )
+    lines = (("" if one.line is None else f"line {one.line}: ") + one.reason for one in delivery.rejects)
+    return "\n".join(" ".join(line.split()) for line in lines).encode(errors="backslashreplace").decode()

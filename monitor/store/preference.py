@@ -25,10 +25,11 @@ def describe(group: Group, orders: Orders, authorities: Sequence[Authority]) -> 
     located = [record for record in records if record.report.origin_time is not None]
     if not located:
         return None
-    best, reason = _prefer(located, group, orders, authorities)
+    withdrawn = _withdrawn(group)
+    best, reason = _prefer(located, withdrawn, orders, authorities)
     return best, Event(
         key=int(min(record.key for record in located)),
-        preferred=replace(best.report, cancelled=True) if _withdrawn(best, group) else best.report,
+        preferred=replace(best.report, cancelled=True) if best in withdrawn else best.report,
         reason=reason,
         solutions=tuple(record.report for record in records),
         first_received=min(record.first_received for record in located),
@@ -36,11 +37,11 @@ def describe(group: Group, orders: Orders, authorities: Sequence[Authority]) -> 
 
 
 def _prefer(
-    candidates: list[Record], group: Group, orders: Orders, authorities: Sequence[Authority]
+    candidates: list[Record], withdrawn: set[Record], orders: Orders, authorities: Sequence[Authority]
 ) -> tuple[Record, str]:
     """Each test in turn keeps the best candidates. The reason is the test that leaves one."""
     tests: list[tuple[str, Callable[[Record], float]]] = [
-        ("the others are cancelled", lambda one: not _withdrawn(one, group)),
+        ("the others are cancelled", lambda one: one not in withdrawn),
         ("pinned by {}", lambda one: orders.pins[one.id].number if one.id in orders.pins else 0),
         ("the latest revision", lambda one: not any(_supersedes(other, one) for other in candidates)),
         ("located, not assumed", lambda one: not one.report.assumed_hypocentre),
@@ -61,14 +62,20 @@ def _prefer(
     return candidates[0], "first by name among equals"
 
 
-def _withdrawn(record: Record, group: Group) -> bool:
-    """A cancellation reaches the same record by whatever route it came, but not a newer record that absorbed it."""
-    return any(
-        other.cancelled_at
-        and other.shares_a_name(record)
-        and (other.report.event_id == record.report.event_id or other.cancelled_at >= revision(record.report))
-        for other in group
-    )
+def _withdrawn(group: Group) -> set[Record]:
+    """A cancellation reaches the same record by whatever route it came, and all that it had superseded.
+
+    It does not reach a newer record that has absorbed the cancelled one.
+    """
+    found = [(record, record.cancelled_at) for record in group if record.cancelled_at]
+    withdrawn = {record for record, _ in found}
+    for gone, at in found:
+        for record in group - withdrawn:
+            same = record.report.event_id == gone.report.event_id
+            if same or (record.shares_a_name(gone) and at >= revision(record.report)):
+                withdrawn.add(record)
+                found.append((record, revision(record.report)))
+    return withdrawn
 
 
 def _supersedes(one: Record, other: Record) -> bool:

@@ -1,0 +1,43 @@
+import os
+import pty
+import subprocess
+
+from monitor.store.log import Log
+from tests.support.agencies import FdsnService, Quake
+from tests.support.command import QUAKESHADE
+from tests.support.stores import T0, events_in, quake, saved
+
+
+def test_a_file_is_added_once_to_the_default_store(cli, tmp_path):
+    path = tmp_path / "no ids.csv"
+    path.write_text(
+        "time,lat,lon,depth,mag\n2023-02-06T01:17:34Z,37.2,37.0,10,7.8\n2023-02-06T01:17:39Z,37.2,37.0,10,5.0\n"
+    )
+    assert cli("import", path) == (0, "", f"quakeshade: {path}: read 2 reports, added 2\n")
+    assert "added 0" in cli("import", path)[2]
+    assert cli("events")[1] == cli("events", path)[1]
+
+
+def test_it_says_when_a_file_revises_records(cli, tmp_path):
+    cli("import", saved(tmp_path / "quakes.jsonl", quake("a:x")))
+    assert "1 revise" in cli("import", saved(tmp_path / "quakes.jsonl", quake("a:x", 1), quake("a:y", 2)))[2]
+
+
+def test_a_missing_file_is_one_line(cli, tmp_path):
+    status, _, errors = cli("import", tmp_path / "missing.csv")
+    assert (status, errors.count("\n"), "missing.csv" in errors) == (1, 1, True)
+
+
+def test_a_circle_and_span_come_from_a_service_with_a_progress_bar(cli, web_server, store_path):
+    quakes = [Quake(f"in{n}", T0 + 600 * n, -20.0, 179.9 * (-1) ** n) for n in range(30)]
+    quakes += [Quake("corner", T0, -20.8, 179.1), Quake("early", T0 - 9e5, -20, 180), Quake("small", T0, -20, 180, 2.0)]
+    source = f"fdsn+{web_server(FdsnService('gfz', quakes, cap=8)).url}"
+    assert cli("import", source)[0] == 2
+    flags = f"--start 2023-11-14 --end 2023-11-16 --region 180,-20,100 --min-magnitude 3 --store {store_path}".split()
+    screen, terminal = pty.openpty()
+    subprocess.run([*QUAKESHADE, "import", source, *flags], stderr=terminal, check=True, timeout=300)
+    assert b"100%" in os.read(screen, 1 << 16)
+    os.close(screen), os.close(terminal)
+    assert "read 30 reports, added 0" in cli("import", source, *flags)[2]
+    with Log(store_path) as log:
+        assert [event.preferred.origin_time for event in events_in(log)] == [one.time for one in quakes[:30]]

@@ -1,0 +1,103 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from feeds.delivery import Health
+from monitor.config import Config
+from monitor.config.feed import FeedSection
+from monitor.config.store import StoreSection
+from monitor.ingest.history import history
+from monitor.ingest.jobs import CaughtUp, Fault, Replay, Watch
+from monitor.ingest.process import IngestProcess
+from monitor.store.event import Change
+from tests.support.command import quakeshade, wait_until
+from tests.support.stores import T0, Display, publish, quake, receive, saved
+
+
+def watch(store_path, *sources):
+    feeds = tuple(FeedSection(source=source) for source in sources)
+    return Watch(Config(store=StoreSection(path=store_path), feed=feeds), history_s=1e10)
+
+
+def test_a_replay_sends_its_whole_history_and_logs_through_the_parent(tmp_path, caplog):
+    path = saved(tmp_path / "quakes.jsonl", *(quake(f"a:e{number}", -number) for number in range(250)))
+    path.write_bytes(path.read_bytes() + b'{"quakeshade": 1}\n')
+    job = Replay(Config(), (path,))
+    with IngestProcess(job) as process:
+        assert process.wait(90)
+        updates = process.poll(3)
+        assert len(updates) == 3
+        display = Display(process)
+        display.next(CaughtUp)
+        assert "line 251" in caplog.text
+    assert updates + display.updates + process.poll(9) == [*history(job), CaughtUp()]
+
+
+def test_a_failure_is_one_fatal_fault(tmp_path):
+    with IngestProcess(Replay(Config(), (tmp_path / "missing.csv",))) as process:
+        fault = Display(process).next(Fault)
+    assert (fault.fatal, "missing.csv" in fault.text, process.poll(9)) == (True, True, [])
+
+
+def test_a_watch_sends_what_was_known_then_what_feeds_and_other_processes_add(log, store_path, tmp_path, mosquitto):
+    receive(log, quake("a:known"))
+    with IngestProcess(watch(store_path, mosquitto.url("quakes"))) as process:
+        display = Display(process)
+        display.next(CaughtUp)
+        [known] = display.seen(Change)
+        assert (known.event.preferred.event_id, known.backfill) == ("known", True)
+        display.until(lambda: any(health.state == "up" for health in display.seen(Health)))
+
+        os.kill(process.pid, signal.SIGINT)
+        publish(mosquitto, [quake("b:live", 2)])
+        live = display.next(Change)
+        assert (live.key, len(live.event.solutions), live.backfill) == (known.key, 2, False)
+
+        quakeshade("import", saved(tmp_path / "more.jsonl", quake("c:late", 500)), "--store", store_path, check=True)
+        late = display.next(Change)
+        assert (late.event.preferred.event_id, late.backfill) == ("late", True)
+
+        quakeshade("store", "merge", "known", "late", "--store", store_path, check=True)
+        gone, merged = display.next(Change), display.next(Change)
+        assert (gone.key, gone.event, merged.key, len(merged.event.solutions)) == (late.key, None, known.key, 3)
+
+        receive(log, quake("d:behind", 900), at=T0)
+        display.next(Change)
+        times = [change.time for change in display.seen(Change)]
+        assert times == sorted(times)
+
+        os.kill(process.pid, signal.SIGKILL)
+        assert display.next(Fault).fatal
+
+
+def test_ingest_outlives_a_frozen_display_but_not_a_dead_one(log, store_path, mosquitto):
+    script = f"""
+import os, signal
+from monitor.ingest.jobs import *
+from monitor.ingest.process import IngestProcess
+import sys
+assert not {{"pandas", "obspy", "aiomqtt"}} & sys.modules.keys()
+config = Config(store={{"path": {str(store_path)!r}}}, feed=[{{"source": {mosquitto.url("quakes")!r}}}])
+with IngestProcess(Watch(config, 0)) as process:
+    while not any(getattr(update, "state", "") == "up" for update in process.poll(9)):
+        assert process.wait(90)
+    print(process.pid, flush=True)
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as display:
+        try:
+            status = Path(f"/proc/{int(display.stdout.readline())}/status")
+            publish(mosquitto, [quake(f"a:e{number}", number) for number in range(1500)])
+            wait_until(lambda: log.last_seq == 1500, "the reports")
+        finally:
+            display.kill()
+
+    def ended():
+        try:
+            return "zombie" in status.read_text()
+        except OSError:
+            return True
+
+    wait_until(ended, "the ingest process to end")

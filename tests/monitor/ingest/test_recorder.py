@@ -1,0 +1,51 @@
+import resource
+
+import pytest
+
+from feeds.delivery import Delivery, Health
+from feeds.errors import QuakeshadeError
+from monitor.clock import WallClock
+from monitor.config import Config
+from monitor.ingest.jobs import Fault, Watch
+from monitor.ingest.process import IngestProcess
+from monitor.ingest.recorder import Recorder
+from tests.support.command import wait_until
+from tests.support.stores import T0, Display, publish, quake
+
+
+@pytest.mark.parametrize("then", ["space is freed", "it is started again"])
+def test_a_full_disk_is_a_visible_fault_and_acknowledges_nothing(log, store_path, mosquitto, then):
+    job = Watch(Config(store={"path": store_path}, feed=[{"source": mosquitto.url("quakes")}]), 0)
+    with IngestProcess(job) as process:
+        display = Display(process)
+        display.until(lambda: any(health.state == "up" for health in display.seen(Health)))
+        roomy = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, roomy[1]))
+        publish(mosquitto, [quake(f"a:e{number}", 60 * number) for number in range(50)])
+        fault = display.next(Fault)
+        assert (str(store_path) in fault.text, "space" in fault.text, fault.fatal, log.last_seq) == (
+            True,
+            True,
+            False,
+            0,
+        )
+        if then == "space is freed":
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, roomy)
+            assert display.next(Fault) == Fault("")
+    with IngestProcess(job):
+        wait_until(lambda: log.last_seq == 50, "every report")
+
+
+def test_old_messages_go_and_their_reports_stay(log, store_path):
+    log.receive([Delivery("feed", b"old", (quake("a:x"),))], T0)
+    log.receive([Delivery("feed", b"new", (quake("a:y"),))], WallClock().now() - 86400)
+    with IngestProcess(Watch(Config(store={"path": store_path, "keep_messages_days": 2}), 0)):
+        wait_until(lambda: log.payload(1) is None, "the old message to go")
+    assert (log.payload(2), log.last_seq) == (b"new", 2)
+
+
+def test_a_feed_given_twice_runs_once_and_two_cannot_share_a_name(log):
+    one, other = ({"source": f"mqtt://127.0.0.1/{topic}", "name": "hub"} for topic in "ab")
+    assert len(Recorder(Config(feed=[one, one]), log, WallClock(), print).feeds) == 1
+    with pytest.raises(QuakeshadeError, match="two feeds have this name"):
+        Recorder(Config(feed=[one, other]), log, WallClock(), print)
