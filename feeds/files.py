@@ -1,16 +1,15 @@
 """Saved catalogues."""
 
-import json
 import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import bulletins, recognise, table, times, values, workbook
+from feeds.formats import bulletins, header, recognise, table, times, values, workbook
 from feeds.formats.delimited import BLANKS
 from feeds.formats.options import ReadOptions
-from feeds.formats.source import HEAD_BYTES, Records, Source
+from feeds.formats.source import Records, Source
 from feeds.report import Rejected, Report
 
 log = logging.getLogger(__name__)
@@ -36,42 +35,25 @@ def _records(path: Path, options: ReadOptions) -> Records:
     with path.open("rb") as file:
         if not file.seekable():
             raise QuakeshadeError("a pipe cannot be read twice, as a catalogue is; save it to a file first")
-        start = file.read(HEAD_BYTES)
-    if start.startswith(_PACKED):
+        signature = file.read(100)
+    if signature.startswith(_PACKED):
         raise QuakeshadeError("it is compressed; unpack it first")
-    is_workbook = start.startswith(workbook.SIGNATURES)
-    encoding = "latin-1" if is_workbook else _encoding(start)
-    head = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
-    if not head.strip():
-        raise QuakeshadeError("the file is empty")
-    source = Source(
-        lambda: path.open("rb"),
-        head,
-        encoding,
-        values.text(path.name),
-        options,
-        note=lambda assumption: log.warning("%s: %s", path, assumption),
+    source = Source.of(
+        lambda: path.open("rb"), values.text(path.name), options, note=lambda said: log.warning("%s: %s", path, said)
     )
-    if is_workbook:
-        return (b"events.csv" in start[:100] and bulletins.read(path, source)) or workbook.read_binary(source)
+    if signature.startswith(workbook.SIGNATURES):
+        is_csz = b"events.csv" in signature  # ObsPy's zipped format.
+        return (is_csz and bulletins.read(path, source)) or workbook.read_binary(source)
+    if not source.head.strip():
+        raise QuakeshadeError("the file is empty")
     if records := recognise(source):
         return records
-    found = table.find(source)
+    found = header.find(source)
     # A bulletin can have a line that passes for the header of a table set out with blanks or tabs.
     could_be_bulletin = not found or (found.has_header and found.separator in (BLANKS, "\t"))
     return (could_be_bulletin and bulletins.read(path, source)) or table.read(
-        found or table.named_by_user(source), source
+        found or header.named_by_user(source), source
     )
-
-
-def _encoding(start: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    marked = json.detect_encoding(start)
-    if marked != "utf-8" or start.isascii():
-        return marked
-    best = from_bytes(start.rpartition(b"\n")[0] if len(start) == HEAD_BYTES else start).best()
-    return best.encoding if best and best.encoding != "ascii" else marked
 
 
 def _good_reports(records: Records, path: Path) -> Iterator[Report]:

@@ -1,16 +1,17 @@
 """Bytes to Reports, one file a format. The format is recognised by content, never by a name or a transport."""
 
 import io
-import json
 from collections.abc import Iterator
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import jma, json_text, table, xml_text
+from feeds.formats import header, jma, json_text, table, xml_text
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import HEAD_BYTES, MAX_MESSAGE_BYTES, Records, Source
 from feeds.report import Rejected, Report
 
 __all__ = ["MAX_MESSAGE_BYTES", "parse", "recognise"]
+
+MAX_REJECTS_IN_A_ROW = 10_000
 
 
 def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) -> Iterator[Report | Rejected]:  # noqa: B008
@@ -23,18 +24,18 @@ def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) ->
     if (reports := json_text.read_clean_message(payload, catalog, options)) is not None:
         yield from reports
         return
-    encoding = json.detect_encoding(payload)
-    head = payload[:HEAD_BYTES].decode(encoding, "replace")
-    if not head.strip() and len(payload) <= HEAD_BYTES:
+    source = Source.of(lambda: io.BytesIO(payload), catalog, options, note=lambda assumption: None)
+    if not source.head.strip() and len(payload) <= HEAD_BYTES:
         return
-    source = Source(lambda: io.BytesIO(payload), head, encoding, catalog, options, note=lambda assumption: None)
-    begun = False
+    count = rejects = 0
     try:
-        for record in recognise(source) or table.read_text(source):
-            begun = True
+        for record in recognise(source) or table.read(header.find(source) or header.named_by_user(source), source):
+            count += 1
             yield record
+            if (rejects := rejects + 1 if isinstance(record, Rejected) else 0) == MAX_REJECTS_IN_A_ROW:
+                raise QuakeshadeError(f"the rest was not read, after {rejects:,} unreadable records in a row")
     except QuakeshadeError as error:
-        if not begun:
+        if not count:
             raise
         yield Rejected(str(error))
 

@@ -11,14 +11,17 @@ from feeds.formats import times, values
 from feeds.formats.source import Records, Source, attempt
 from feeds.report import Rejected, Report
 
-# ObsPy is never left to detect a format itself: it takes almost any table of numbers for ZMAP or SCARDEC.
+# ObsPy is never left to detect a format itself: it would take tables from our own reader, and misread some.
 FORMATS = "NDK CMTSOLUTION SCARDEC FNETMT NORDIC IMS10BULLETIN GSE2 MCHEDR NLLOC_HYP HYPODDPHA EVT CSZ"
 
 
 def read(path: Path, source: Source) -> Records | None:
     """None if the file is in none of these formats."""
     format_ = next((name for name in FORMATS.split() if _is_format(path, name)), None)
-    # ObsPy looks no further than a first line of numbers. SCARDEC has the origin there, and the mechanism below it.
+    # ObsPy looks no further than the first line. So it misses an NDK file whose first event is damaged, and takes
+    # plain tables for SCARDEC, which has an origin, a mechanism and then pairs of numbers.
+    if format_ is None and "\nCENTROID: " in source.head:
+        format_ = "NDK"
     if format_ == "SCARDEC" and [len(line.split()) for line in source.head.split("\n", 3)[:3]] != [8, 9, 2]:
         return None
     return _read(path, format_, source) if format_ else None
@@ -63,8 +66,8 @@ def _report(event: Any, catalog: str) -> Report:
     depth_km, magnitude = values.depth_from_metres(origin.depth), values.magnitude(size.mag) if size else None
     mechanisms = (event.preferred_focal_mechanism(), *event.focal_mechanisms)
     planes = (each.nodal_planes.nodal_plane_1 for each in mechanisms if each and each.nodal_planes)
-    plane = next(filter(None, planes), {})
-    places = (each.text for each in event.event_descriptions if each.type != "earthquake name")
+    plane: Any = next(filter(None, planes), {})
+    places = (each.text for each in event.event_descriptions if "region" in (each.type or ""))
     event_type = values.event_type(values.text(event.event_type))
     return Report(
         catalog=catalog,

@@ -51,6 +51,7 @@ _FOLLOWING = {
     "hour": ("minute", {"m", "mm", "mi", "mn"}),
     "minute": ("second", {"s", "ss", "sc", "se"}),
 }
+_LONGEST_NAME, _LONGEST_HEADER = max(map(len, _ROLES)) + 3, 80
 _MAGNITUDE_TYPES = {"mw": "Mw", "ms": "Ms", "ml": "ML", "mb": "mb", "md": "MD", "mj": "Mj"}
 # What may follow a name, in brackets or not: Depth/km, depth_m, Time (UTC+8), Latitude (°N).
 _QUALIFIERS = {
@@ -101,8 +102,8 @@ def plain(header: str) -> str:
 @lru_cache(maxsize=1024)
 def meaning(header: str) -> tuple[str, str, str] | None:
     """The role, the name and its qualifier."""
-    text = re.sub(r"[^\w+:°-]|_", "", unicodedata.normalize("NFKC", header[:80]).casefold())
-    for cut in range(len(text), 0, -1):
+    text = re.sub(r"[^\w+:°-]|_", "", unicodedata.normalize("NFKC", header).casefold())
+    for cut in range(min(len(text), _LONGEST_NAME), 0, -1):
         name, qualifier = plain(text[:cut]), text[cut:]
         if name in _ROLES and not (qualifier and len(name) == 1):
             role = _ROLES[name][0]
@@ -111,8 +112,13 @@ def meaning(header: str) -> tuple[str, str, str] | None:
     return None
 
 
-def identify(headers: Sequence[str], choices: Sequence[str] = ()) -> Columns:
+def identify(headers: Sequence[str], choices: tuple[str, ...] = ()) -> Columns:
     """`choices` are the entries of --columns; those of the form HEADER=NAME give a column another name."""
+    return dict(_identify(tuple(header[:_LONGEST_HEADER] for header in headers), choices))
+
+
+@lru_cache(maxsize=64)
+def _identify(headers: tuple[str, ...], choices: tuple[str, ...]) -> Columns:
     renames = {plain(old): new for old, equals, new in (choice.rpartition("=") for choice in choices) if equals}
     for name in renames.values():
         if plain(name) and not meaning(name):
@@ -120,7 +126,7 @@ def identify(headers: Sequence[str], choices: Sequence[str] = ()) -> Columns:
     found: list[tuple[int, Column]] = []
     previous = ""
     for index, header in enumerate(headers):
-        key = plain(header[:80])
+        key = plain(header)
         role, short_names = _FOLLOWING.get(previous, ("", set()))
         known = (role, role, "") if key in short_names else meaning(renames.get(key, header))
         previous = known[0] if known else ""

@@ -50,7 +50,7 @@ def quoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row | Rejecte
 def _records(lines: Iterator[Line], separator: str) -> Iterator[tuple[int, str, int] | Rejected]:
     """The first line, the text and the number of cells of each record."""
     edge = re.escape(separator)
-    opening = re.compile(f'(?:^|(?<={edge})) *"')
+    opening = re.compile(f'(?:^|(?<={edge})){"" if separator == BLANKS else " *"}"')
     quoted_cell = re.compile(f'{opening.pattern}(?:[^"]++|"")*+"(?= *(?:{edge}|$))')
     ahead: deque[Line] = deque()
     while line := (ahead.popleft() if ahead else next(lines, None)):

@@ -23,7 +23,7 @@ def read_feature(feature: dict[str, Any], catalog: str, options: ReadOptions) ->
     if "ids" in record or "net" in record:  # USGS counts milliseconds, even where so few could pass for seconds.
         stamps = {key: record.get(key) for key in ("time", "updated")}
         record = record | {key: times.from_milliseconds(ms) for key, ms in stamps.items() if isinstance(ms, int)}
-    longitude, latitude, depth, *_ = (*geometry["coordinates"], None, None, None)
+    longitude, latitude, depth = [*geometry["coordinates"], None, None, None][:3]
     # A property wins over the geometry: EMSC's third coordinate is minus the depth, and GeoNet has none.
     fallbacks = {"id": feature.get("id"), "longitude": longitude, "latitude": latitude, "depth": depth}
     layout = _layout(tuple(record), options, tuple(role for role, value in fallbacks.items() if value is not None))
@@ -51,6 +51,6 @@ def _layout(keys: tuple[str, ...], options: ReadOptions, fallbacks: tuple[str, .
     lacking = missing(columns)
     if lacking and not ("id" in columns and ("status" in columns or "type" in columns)):  # Else it may cancel.
         raise ValueError(f"it has no {' or '.join(lacking)} among its keys {values.quoted(', '.join(keys))}")
-    dated = [found[0] for role in ("date", "time") if (found := columns.get(role))]
+    dated = [*columns.get("date", ()), *columns.get("time", ())]
     zone = times.read_zone(options.timezone) if options.timezone else UTC
     return Layout(columns, zone, dated[0].date_order if dated else None, options.unknown)

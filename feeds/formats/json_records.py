@@ -11,6 +11,7 @@ from feeds.report import Rejected, Report
 
 def read(value: Any, line: int | None, catalog: str, options: ReadOptions) -> Records:
     pending = [value]
+    found: Report | Rejected | Iterable[Any]
     while pending:
         try:
             found = _unwrap(pending.pop(), catalog, options)

@@ -132,7 +132,8 @@ class _Scanner:
                 if ran_out and self._fill():
                     continue
                 line = self._line + self._text.count("\n", self._at, error.pos)
-                cause = "it is cut short" if ran_out else error.msg
+                at_end = error.pos == len(self._text) or (ran_out and not self._text.rstrip().endswith(("}", "]")))
+                cause = "it is cut short" if at_end else error.msg
                 raise QuakeshadeError(f"line {line}: the JSON cannot be read from here on: {cause}") from None
             except RecursionError:
                 raise QuakeshadeError(f"line {self._line}: {_TOO_DEEP}") from None

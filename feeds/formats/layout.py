@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, time, tzinfo
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +15,7 @@ from feeds.report import Intensity, Report
 _REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
 _CANCELLED = {"deleted", "cancelled", "canceled"}
 _MAGNITUDE_TYPE = re.compile(r"m|m[bdlsw]\w{0,3}", re.IGNORECASE)
-_HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|\d{4}[ T]|\d{8}")
+_HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
 _RARE = {"status", "updated", "aliases", "mmi", "rake", "details"}
 
@@ -125,12 +125,15 @@ class Layout:
         if _HAS_DATE.search(clock):
             return times.written(clock, self._order)
         if "date" in at:
-            day = times.written(cells[at["date"]], self._order).date()
+            dated = times.written(cells[at["date"]], self._order)
+            if dated.time() != time.min and "time" not in at:
+                return dated
+            day = dated.date()
         elif {"year", "month", "day"} <= at.keys():
             day = times.split_date(cells[at["year"]], cells[at["month"]], cells[at["day"]])
         else:
             return times.written(clock, self._order)
-        if "time" not in at:
+        if "time" not in at or (":" not in clock and "hour" in at):
             return times.at_clock(day, *self._split(cells))
         if values.is_blank(clock):
             raise ValueError("it has no time of day")

@@ -1,6 +1,7 @@
 """What every reader is handed, the limits it keeps to, and how it sets one bad record aside."""
 
 import io
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -33,6 +34,17 @@ class Source:
     note: Callable[[str], None]
     """Tells the user of an assumption."""
 
+    @classmethod
+    def of(
+        cls, open_: Callable[[], BinaryIO], catalog: str, options: ReadOptions, note: Callable[[str], None]
+    ) -> "Source":
+        with open_() as stream:
+            start = stream.read(HEAD_BYTES)
+        encoding = _encoding(start)
+        return cls(
+            open_, io.TextIOWrapper(io.BytesIO(start), encoding, "replace").read(), encoding, catalog, options, note
+        )
+
     def text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.open(), self.encoding, errors="replace")
 
@@ -44,6 +56,17 @@ class Source:
                     raise QuakeshadeError(f"line {number} is longer than the limit of {limit >> 20} MiB")
                 if not line.isspace():
                     yield number, line
+
+
+def _encoding(start: bytes) -> str:
+    """Text that is valid Unicode is never guessed at: the guesser can take repetitive Chinese for Cyrillic."""
+    unicode = json.detect_encoding(start)
+    if unicode != "utf-8" or "\ufffd" not in start.decode(unicode, "replace")[:-1]:
+        return unicode
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(start.rpartition(b"\n")[0] if len(start) == HEAD_BYTES else start).best()
+    return best.encoding if best else unicode
 
 
 def rejected(error: Exception, line: int | None) -> Rejected:

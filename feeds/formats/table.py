@@ -1,134 +1,33 @@
-"""The one table reader: finds the header, settles what the table leaves unsaid, and reads the rows."""
+"""The one table reader, for text and workbooks alike: settles what a table leaves unsaid, and reads its rows."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC
 from itertools import islice
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import times, values
-from feeds.formats.columns import Column, Columns, customary_zone, identify, missing, plain
-from feeds.formats.delimited import BLANKS, MAX_COLUMNS, Line, Row, quoted_rows, split_line, unquoted_rows
-from feeds.formats.headerless import fixed_order
+from feeds.formats.columns import Column, customary_zone, identify, plain
+from feeds.formats.delimited import Line, Row
+from feeds.formats.header import Table, names_in_order
 from feeds.formats.layout import Layout
 from feeds.formats.source import MALFORMED, Records, Source, rejected
-from feeds.report import Rejected
+from feeds.report import Rejected, Report
 
-HEADER_LINES = 200
-"""How far down the header may be."""
-_SEPARATORS = ("|", "\t", ";", ",", BLANKS)
 _SAMPLE_ROWS = 200
 _SUSPECT_SHARE, _SUSPECT_ROWS = 0.2, 10
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    headers: Sequence[str]
-    rows: Callable[[], Iterator[Row | Rejected]]
-    """The rows below the header, from the first, each time it is called."""
-    has_header: bool = True
-    separator: str = ""
-
-
-def read_text(source: Source) -> Records:
-    return read(find(source) or named_by_user(source), source)
-
-
-def find(source: Source) -> Table | None:
-    """The table in a text that has a header, or whose format fixes its columns."""
-    data_lines = 0
-    for number, line in islice(source.lines(), HEADER_LINES):
-        for separator in _SEPARATORS:
-            if separator in line and is_header(headers := split_line(line[:20_000], separator), source):
-                return _text_table(source, headers, separator, number, quoted='"' in line)
-        if data_lines < 5 and (format_ := fixed_order(line)) and not _names_in_order(source):
-            return _text_table(source, format_.columns.split(), format_.separator, 0)
-        data_lines += line.lstrip()[:1].isdigit()
-    return None
-
-
-def is_header(cells: Sequence[str], source: Source) -> bool:
-    if not 3 <= len(cells) <= MAX_COLUMNS or sum(len(cell.split()) > 8 for cell in cells):
-        return False
-    columns = identify(cells, source.options.columns)
-    # Prose above the table can mention a time, a latitude and a longitude; but it has figures or is mostly other words.
-    return not missing(columns) and not any(re.fullmatch(r"\s*-?\d+\.\d+\W*", cell) for cell in cells)
-
-
-def named_by_user(source: Source) -> Table:
-    """A text with no header, under the names given by --columns."""
-    lines = [line for _, line in islice(_uncommented(source.lines()), HEADER_LINES)]
-    middle = lines[len(lines) // 2] if lines else ""
-    separator = next((each for each in _SEPARATORS if middle.count(each) >= 2), BLANKS)
-    names = column_names([split_line(line[:20_000], separator) for line in lines], source)
-    return _text_table(source, names, separator, 0, quoted='"' in middle)
-
-
-def column_names(rows: Sequence[Sequence[str]], source: Source) -> Sequence[str]:
-    """The names from --columns; failing that, an error that says what to give."""
-    if names := _names_in_order(source):
-        if lacking := missing(identify(names)):
-            raise QuakeshadeError(f"--columns names no {' or '.join(lacking)} column")
-        return names
-    for cells in rows:
-        if len(found := identify(cells[:MAX_COLUMNS], source.options.columns)) >= 2 and (lacking := missing(found)):
-            raise QuakeshadeError(
-                f"no {' or '.join(lacking)} column was recognised among {values.quoted(','.join(cells))}; "
-                f"name it with --columns HEADER={lacking[0]}"
-            )
-        if sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip())) for cell in cells) >= 2 < len(cells):
-            date = "year,month,day,hour,minute,second" if re.fullmatch(r"\d{4}", cells[0]) else "time"
-            raise QuakeshadeError(
-                f"the table has no header that names its columns; give them in order for "
-                f"{values.quoted(' '.join(cells))}, such as --columns {date},latitude,longitude,depth,magnitude"
-            )
-    start = values.quoted(source.head.strip()[:100])
-    raise QuakeshadeError(f"not in a known earthquake format (see docs/formats.md); it starts {start}")
-
-
-def _names_in_order(source: Source) -> Sequence[str]:
-    return () if any("=" in name for name in source.options.columns) else source.options.columns
-
-
-def _uncommented(lines: Iterator[Line], after: int = 0) -> Iterator[Line]:
-    return (line for line in lines if line[0] > after and not line[1].startswith(("#", "```")))
-
-
-def _text_table(
-    source: Source, headers: Sequence[str], separator: str, header_line: int, quoted: bool = False
-) -> Table:
-    def rows() -> Iterator[Row | Rejected]:
-        lines = _uncommented(source.lines(), header_line)
-        if separator == BLANKS and quoted:
-            return quoted_rows(((number, f"{line.strip()}\n") for number, line in lines), separator)
-        if separator == BLANKS:
-            return _rejoined(unquoted_rows(lines, separator), identify(headers, source.options.columns), len(headers))
-        return (unquoted_rows if separator == "|" and not quoted else quoted_rows)(lines, separator)
-
-    return Table(headers, rows, header_line > 0, separator)
-
-
-def _rejoined(rows: Iterator[Row], columns: Columns, width: int) -> Iterator[Row]:
-    """Where blanks separate the cells, they also cut a date from its time, and the words of a place at the end."""
-    timed_by = columns.keys() & {"date", "time", "hour"}
-    whole_time = columns[min(timed_by)][0].index if timed_by in ({"date"}, {"time"}) and "day" not in columns else None
-    ends_in_place = any(column.index == width - 1 for column in columns.get("place", ()))
-    for number, cells in rows:
-        if whole_time is not None and len(cells) > whole_time + 1 and ":" in cells[whole_time + 1]:
-            cells[whole_time : whole_time + 2] = [" ".join(cells[whole_time : whole_time + 2])]
-        if ends_in_place and len(cells) > width:
-            cells[width - 1 :] = [" ".join(cells[width - 1 :])]
-        yield number, cells
+_IDS_REMEMBERED = 200_000
+_LONGEST_REVISION_S = 3600
+"""Rows with one id and origin times further apart than this are not one earthquake."""
 
 
 def read(table: Table, source: Source) -> Records:
     layout, zone_is_assumed = _settle(table, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
-    suspects: Counter[tuple[str, float]] = Counter()
-    count = 0
+    doubts = _Doubts(source)
     for row in table.rows():
         if isinstance(row, Rejected):
             yield row
@@ -141,24 +40,54 @@ def read(table: Table, source: Source) -> Records:
         try:
             report = layout.read(cells + padding[len(cells) :], catalog)
         except MALFORMED as error:
+            # An empty row is no fault, and nor is the header again where two files were joined.
             if (content := plain("".join(cells)[:20_000])) and content != plain("".join(table.headers)):
                 yield rejected(error, line)
             continue
-        count += 1
-        if report.depth_km == -1:
-            suspects["depth", -1] += 1
-        if report.magnitude in (-1, 0):
-            suspects["magnitude", report.magnitude or 0] += 1
         if zone_is_assumed and layout.met_zoneless_time:
             zone_is_assumed = False
             source.note(_zone_assumption(table))
-        yield report
-    for (role, value), times_met in suspects.items():
-        if times_met >= max(_SUSPECT_ROWS, _SUSPECT_SHARE * count):
-            source.note(
-                f"{role} is exactly {value:g} in {times_met:,} of {count:,} rows; "
-                f"if that stands for unknown, give --unknown {role}={value:g}"
+        yield doubts.weigh(report, line)
+    doubts.conclude()
+
+
+class _Doubts:
+    """What only shows over many rows: a value that is really a placeholder, an id column that does not identify."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._rows = 0
+        self._suspects: Counter[tuple[str, float]] = Counter()
+        self._times: dict[str, float] = {}
+        self._reused = False
+
+    def weigh(self, report: Report, line: int) -> Report:
+        self._rows += 1
+        if report.depth_km == -1:
+            self._suspects["depth", -1] += 1
+        if report.magnitude in (-1, 0):
+            self._suspects["magnitude", report.magnitude or 0] += 1
+        time = report.origin_time
+        if time is None or report.catalog != self._source.catalog:
+            return report
+        remember = self._times.setdefault if self._rows <= _IDS_REMEMBERED else self._times.get
+        if abs(remember(report.event_id, time) - time) <= _LONGEST_REVISION_S:
+            return report
+        if not self._reused:
+            self._reused = True
+            self._source.note(
+                f"line {line} reuses the id {values.quoted(report.event_id)} at another time; "
+                "such rows were kept as other events"
             )
+        return replace(report, event_id=f"{report.event_id}@{times.iso(time)}")
+
+    def conclude(self) -> None:
+        for (role, value), count in self._suspects.items():
+            if count >= max(_SUSPECT_ROWS, _SUSPECT_SHARE * self._rows):
+                self._source.note(
+                    f"{role} is exactly {value:g} in {count:,} of {self._rows:,} rows; "
+                    f"if that stands for unknown, give --unknown {role}={value:g}"
+                )
 
 
 def _zone_assumption(table: Table) -> str:
@@ -182,7 +111,7 @@ def _settle(table: Table, source: Source) -> tuple[Layout, bool]:
     order = _date_order(time_columns[0], sample, table) if time_columns else None
     layout = Layout(columns, stated or given or customary_zone(table.headers) or UTC, order, options.unknown)
 
-    if table.has_header and _names_in_order(source):
+    if table.has_header and names_in_order(source):
         source.note("it has a header, so --columns was not applied; to rename a column, give --columns HEADER=NAME")
     for name, _ in options.unknown:
         if not layout.called(name):
@@ -240,6 +169,7 @@ def _refuse_metres(column: Column, sample: list[Row], table: Table) -> None:
 
 def _too_deep(cell: str) -> bool:
     try:
-        return (values.number(cell, "depth") or 0) > values.DEEPEST_KM and bool(cell.strip("9.,0 ") or "99" not in cell)
+        values.depth(cell)
     except ValueError:
-        return False
+        return bool(re.fullmatch(r"[\d.,\s]+", cell))
+    return False

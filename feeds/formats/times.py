@@ -7,7 +7,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from feeds.errors import QuakeshadeError
-from feeds.formats.values import integer, is_blank, number, quoted
+from feeds.formats.values import integer, is_blank, narrowed, number, quoted
 
 DateOrder = Literal["dmy", "mdy"] | None
 
@@ -93,7 +93,7 @@ def written(value: Any, order: DateOrder = None) -> datetime:
     if is_blank(value):
         raise ValueError("it has no time")
     try:
-        return _spelled(str(value).strip().lower()[:100], order)
+        return _spelled(narrowed(value)[:100], order)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"time {quoted(value)} cannot be read: {error}") from None
 

@@ -22,6 +22,7 @@ _NINES = re.compile(r"-?9+\.[09]+")
 _DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
 # Controls, direction overrides, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+_NARROW = {wide: wide - 0xFEE0 for wide in range(ord("！"), ord("～") + 1)} | {ord("−"): ord("-")}
 _SHINDO = {"0": 0.0, "1": 0.5, "2": 1.5, "3": 2.5, "4": 3.5, "5-": 4.5, "5+": 5.0, "6-": 5.5, "6+": 6.0, "7": 6.5}
 _TYPE_CODES = {
     code: name
@@ -58,6 +59,11 @@ def text(value: Any) -> str:
     raise ValueError(f"{quoted(value)} is not text")
 
 
+def narrowed(value: Any) -> str:
+    """In lower case, with ASCII for the full-width forms of a Chinese or Japanese keyboard and for the true minus."""
+    return str(value).translate(_NARROW).strip().lower()
+
+
 def is_blank(value: Any) -> bool:
     """Whether this is one of the usual ways to write that nothing is known."""
     return value is None or str(value).strip().lower() in _UNKNOWN
@@ -70,7 +76,7 @@ def number(value: Any, name: str, unit: str = "") -> float | None:
         if is_blank(value):
             return None
         try:
-            result = float(str(value).strip().lower().removesuffix(unit).replace(",", ".").replace("−", "-"))
+            result = float(narrowed(value).removesuffix(unit).replace(",", "."))
         except ValueError:
             raise ValueError(f"{name} {quoted(value)} is not a number") from None
     if isfinite(result) and value.__class__ is not bool:
@@ -107,7 +113,7 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
     try:
         degrees = number(value, name)
     except ValueError:
-        match = _DEGREES.fullmatch(str(value).strip().lower()[:40])
+        match = _DEGREES.fullmatch(narrowed(value)[:40])
         if not match or (side := match[1] + match[5]) not in ("", *hemispheres) or (side and "-" in match[2]):
             raise
         degrees = sum(abs(number(part, name) or 0) / 60**order for order, part in enumerate(match.group(2, 3, 4)))

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import table, values
+from feeds.formats import header, table, values
 from feeds.formats.delimited import MAX_COLUMNS, Row
 from feeds.formats.source import Records, Source
 from feeds.formats.xml_elements import local_name, stream
@@ -70,8 +70,8 @@ def _read_sheets(sheets: dict[str, list[Row]], source: Source) -> Records:
         rows = sheets.get(name, [])
         if not rows:
             raise QuakeshadeError("the workbook is empty")
-        names = table.column_names([cells for _, cells in rows[: table.HEADER_LINES]], source)
-        tables[name] = table.Table(names, partial(_below, rows, 0), has_header=False)
+        names = header.column_names([cells for _, cells in rows[: header.HEADER_LINES]], source)
+        tables[name] = header.Table(names, partial(_below, rows, 0), has_header=False)
     for name, rows in sheets.items():
         if name in tables:
             yield from table.read(tables[name], source)
@@ -79,12 +79,12 @@ def _read_sheets(sheets: dict[str, list[Row]], source: Source) -> Records:
             source.note(f"sheet {values.quoted(name)} has no header of a catalogue and was left out")
 
 
-def _find(rows: list[Row], source: Source) -> table.Table | None:
-    for number, cells in rows[: table.HEADER_LINES]:
-        if table.is_header(cells, source):
-            return table.Table(cells, partial(_below, rows, number))
+def _find(rows: list[Row], source: Source) -> header.Table | None:
+    for number, cells in rows[: header.HEADER_LINES]:
+        if header.is_header(cells, source):
+            return header.Table(cells, partial(_below, rows, number))
     return None
 
 
-def _below(rows: list[Row], header: int) -> Iterator[Row]:
-    return iter(rows[header:])
+def _below(rows: list[Row], number: int) -> Iterator[Row]:
+    return iter(rows[number:])

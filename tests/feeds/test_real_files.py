@@ -66,7 +66,7 @@ def test_samples_read_the_same_as_messages_and_survive_every_export(shared, subt
     for path in sorted(shared.glob("feeds/samples/*/*")):
         with subtests.test(path.name):
             reports = read(path)[:300]
-            if path.name not in (*NEEDS_COLUMNS, "eqList_gbk.csv"):
+            if path.name not in NEEDS_COLUMNS:
                 assert list(parse(path.read_bytes(), path.name))[:300] == reports
             assert [native.decode(native.encode(report)) for report in reports] == reports
             for format_ in ("csv", "geojson", "quakeml"):

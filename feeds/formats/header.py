@@ -1,0 +1,132 @@
+"""Finds the table in a text: its header or its fixed order of columns, its separator, and its rows."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from feeds.errors import QuakeshadeError
+from feeds.formats import values
+from feeds.formats.columns import Columns, identify, missing
+from feeds.formats.delimited import BLANKS, MAX_COLUMNS, Line, Row, quoted_rows, split_line, unquoted_rows
+from feeds.formats.headerless import fixed_order
+from feeds.formats.source import Source
+from feeds.report import Rejected
+
+HEADER_LINES = 200
+"""How far down the header may be."""
+_SEPARATORS = ("|", "\t", ";", ",", BLANKS)
+_FIGURE = re.compile(r"\s*-?\d+[.,]\d+\W*")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    headers: Sequence[str]
+    rows: Callable[[], Iterator[Row | Rejected]]
+    """The rows below the header, from the first, each time it is called."""
+    has_header: bool = True
+    separator: str = ""
+
+
+def find(source: Source) -> Table | None:
+    """The table in a text that has a header, or whose format fixes its columns."""
+    found, data_lines = None, 0
+    for number, line in islice(source.lines(), HEADER_LINES):
+        for separator in _SEPARATORS:
+            if separator in line and is_header(headers := split_line(line[:20_000], separator), source):
+                found = _text_table(source, headers, separator, number, quoted='"' in line)
+                if separator != BLANKS:  # Words between blanks may yet prove to be a title above the real header.
+                    return found
+        if not found and data_lines < 5 and (format_ := fixed_order(line)) and not names_in_order(source):
+            return _text_table(source, format_.columns.split(), format_.separator, 0)
+        data_lines += line.lstrip()[:1].isdigit()
+    return found
+
+
+def is_header(cells: Sequence[str], source: Source) -> bool:
+    # A title can mention a time, a latitude and a longitude too, but then it gives figures for them.
+    if not 3 <= len(cells) <= MAX_COLUMNS or any(map(_FIGURE.fullmatch, cells)):
+        return False
+    return not missing(identify(cells, source.options.columns))
+
+
+def named_by_user(source: Source) -> Table:
+    """A text with no header, under the names given by --columns."""
+    lines = [line for _, line in islice(_uncommented(source.lines()), HEADER_LINES)]
+    middle = lines[len(lines) // 2] if lines else ""
+    separator = next((each for each in _SEPARATORS if middle.count(each) >= 2), BLANKS)
+    names = column_names([split_line(line[:20_000], separator) for line in lines], source)
+    return _text_table(source, names, separator, 0, quoted='"' in middle)
+
+
+def column_names(rows: Sequence[Sequence[str]], source: Source) -> Sequence[str]:
+    """The names from --columns; failing that, an error that says what to give."""
+    if names := names_in_order(source):
+        if lacking := missing(identify(names)):
+            raise QuakeshadeError(f"--columns names no {' or '.join(lacking)} column")
+        return names
+    if re.search(r'[{,]\s*"\w+"\s*:|<\?xml', source.head[:1000]):
+        raise QuakeshadeError(
+            f"its JSON or XML comes after other text; remove {values.quoted(source.head.splitlines()[0])}"
+        )
+    for cells in rows:
+        if len(found := identify(cells[:MAX_COLUMNS], source.options.columns)) >= 2 and (lacking := missing(found)):
+            raise QuakeshadeError(
+                f"no {' or '.join(lacking)} column was recognised among {values.quoted(','.join(cells))}; "
+                f"name it with --columns HEADER={lacking[0]}"
+            )
+        if sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip())) for cell in cells) >= 2 < len(cells):
+            date = "year,month,day,hour,minute,second" if re.fullmatch(r"\d{4}", cells[0]) else "time"
+            raise QuakeshadeError(
+                f"the table has no header that names its columns; give them in order for "
+                f"{values.quoted(' '.join(cells))}, such as --columns {date},latitude,longitude,depth,magnitude"
+            )
+    start = values.quoted(source.head.strip()[:100])
+    raise QuakeshadeError(f"not in a known earthquake format (see docs/formats.md); it starts {start}")
+
+
+def names_in_order(source: Source) -> Sequence[str]:
+    return () if any("=" in name for name in source.options.columns) else source.options.columns
+
+
+def _uncommented(lines: Iterator[Line], after: int = 0) -> Iterator[Line]:
+    return (line for line in lines if line[0] > after and not line[1].startswith(("#", "```")))
+
+
+def _text_table(
+    source: Source, headers: Sequence[str], separator: str, header_line: int, quoted: bool = False
+) -> Table:
+    cut_short: list[int] = []
+
+    def whole_lines() -> Iterator[Line]:
+        for number, line in _uncommented(source.lines(), header_line):
+            if header_line and line[-1] != "\n" and separator != BLANKS and line.count(separator) < len(headers) - 1:
+                cut_short[:] = [number]  # Its last number may have lost digits.
+            else:
+                yield number, line
+
+    def rows() -> Iterator[Row | Rejected]:
+        lines = whole_lines()
+        if separator == BLANKS and quoted:
+            yield from quoted_rows(((number, f"{line.strip()}\n") for number, line in lines), separator)
+        elif separator == BLANKS:
+            columns = identify(headers, source.options.columns)
+            yield from _rejoined(unquoted_rows(lines, separator), columns, len(headers))
+        else:
+            yield from (unquoted_rows if separator == "|" and not quoted else quoted_rows)(lines, separator)
+        yield from (Rejected("the table ends in the middle of this row", number) for number in cut_short)
+
+    return Table(headers, rows, header_line > 0, separator)
+
+
+def _rejoined(rows: Iterator[Row], columns: Columns, width: int) -> Iterator[Row]:
+    """Where blanks separate the cells, they also cut a date from its time, and the words of a place at the end."""
+    timed_by = columns.keys() & {"date", "time", "hour"}
+    whole_time = columns[min(timed_by)][0].index if timed_by in ({"date"}, {"time"}) and "day" not in columns else None
+    ends_in_place = any(column.index == width - 1 for column in columns.get("place", ()))
+    for number, cells in rows:
+        if whole_time is not None and len(cells) > whole_time + 1 and ":" in cells[whole_time + 1]:
+            cells[whole_time : whole_time + 2] = [" ".join(cells[whole_time : whole_time + 2])]
+        if ends_in_place and len(cells) > width:
+            cells[width - 1 :] = [" ".join(cells[width - 1 :])]
+        yield number, cells
