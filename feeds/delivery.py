@@ -18,7 +18,7 @@ class Delivery:
     backfill: bool = False
     """Retained, or fetched to fill a gap: true, but not news."""
     unreadable: bool = False
-    """The message as a whole could not be read. The last reject says why."""
+    """The message as a whole could not be read. Its one reject says why."""
 
 
 Commit = Callable[[Sequence[Delivery]], Awaitable[None]]

@@ -31,15 +31,15 @@ def fetch(
     `progress` hears the share that is done, from 0 to 1. Call this outside any event loop.
     """
     if provider := PROVIDERS.get(source.lower()):
-        name, endpoint = source.lower(), read_endpoint(provider.service, Access())
+        name = source.lower()
+        service = event_service(read_endpoint(provider.url, Access()), name)
     elif source.lower().startswith(("fdsn+http://", "fdsn+https://")):
         endpoint = read_endpoint(source[len("fdsn+") :], Access())
-        name = f"fdsn+{endpoint.name}"
+        name, service = f"fdsn+{endpoint.name}", event_service(endpoint)
     else:
         raise QuakeshadeError(f"{shown(source)}: not an FDSN service; give fdsn+https://host or {', '.join(PROVIDERS)}")
     if start >= end:
         raise QuakeshadeError(f"{name}: the span ends before it starts; check --start and --end")
-    service = event_service(endpoint)
     pages = _pages(name, service, start, end, _queries(service, region, min_magnitude), progress)
 
     async def next_page() -> tuple[Report, ...] | None:

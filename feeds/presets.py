@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from feeds.providers import PROVIDERS, event_service
+from feeds.catalogs import WOLFX_CHANNELS
+from feeds.providers import PROVIDERS
 from feeds.transports.endpoint import Endpoint
+from feeds.transports.event_service import EventService
 from feeds.transports.link import Transport
 from feeds.transports.polling import INTERVAL_S, Document, Polling
 from feeds.transports.websocket import WebSocket
@@ -24,9 +26,8 @@ class Preset:
 
 
 def _service(provider: str, locate: Locate, catalog: str, interval_s: float, backfill: bool = False) -> Polling:
-    service = event_service(locate(PROVIDERS[provider].service), catalog)
-    service.dialect = PROVIDERS[provider].dialect
-    return Polling(service, interval_s, backfill)
+    url, dialect = PROVIDERS[provider]
+    return Polling(EventService(locate(url), catalog, dialect), interval_s, backfill)
 
 
 def _fdsn(provider: str, locate: Locate, catalog: str) -> Parts:
@@ -51,10 +52,14 @@ def _geonet(locate: Locate, catalog: str) -> Parts:
     return Polling(latest, INTERVAL_S), _service("geonet", locate, catalog, 3600)
 
 
-def _wolfx(channel: str, locate: Locate, catalog: str) -> Parts:
-    # The socket's query commands give the same as HTTP, but their replies cannot be told from news.
-    stream = WebSocket(locate(f"wss://ws-api.wolfx.jp/{channel}"), catalog, heartbeat_reply=(b'"heartbeat"', "ping"))
-    return stream, Polling(Document(locate(f"https://api.wolfx.jp/{channel}.json"), catalog), 3600, backfill=True)
+def _wolfx(channel: str) -> Preset:
+    def build(locate: Locate, catalog: str) -> Parts:
+        stream = WebSocket(locate(f"wss://ws-api.wolfx.jp/{channel}"), catalog, (b'"heartbeat"', "ping"))
+        # The socket's query commands give the same as HTTP, but their replies cannot be told from news.
+        latest = Document(locate(f"https://api.wolfx.jp/{channel}.json"), catalog)
+        return stream, Polling(latest, 3600, backfill=True)
+
+    return Preset(build, WOLFX_CHANNELS[channel], silence_s=150)  # Two heartbeats missed.
 
 
 def _p2pquake(locate: Locate, catalog: str) -> Parts:
@@ -62,19 +67,16 @@ def _p2pquake(locate: Locate, catalog: str) -> Parts:
     return WebSocket(locate("wss://api.p2pquake.net/v2/ws"), catalog), Polling(history, 3600, backfill=True)
 
 
-WOLFX_SILENCE_S = 150
-"""Two heartbeats missed."""
-
 PRESETS = {
     "usgs": Preset(_usgs, "usgs"),
     "emsc": Preset(_emsc, "emsc", silence_s=3600),
     "geonet": Preset(_geonet, "geonet"),
     "gfz": Preset(partial(_fdsn, "gfz"), "gfz"),
     "ingv": Preset(partial(_fdsn, "ingv"), "ingv"),
-    "wolfx-jma": Preset(partial(_wolfx, "jma_eew"), "wolfx", WOLFX_SILENCE_S),
-    "wolfx-cenc": Preset(partial(_wolfx, "cenc_eew"), "wolfx", WOLFX_SILENCE_S),
-    "wolfx-sichuan": Preset(partial(_wolfx, "sc_eew"), "wolfx", WOLFX_SILENCE_S),
-    "wolfx-jma-list": Preset(partial(_wolfx, "jma_eqlist"), "wolfx", WOLFX_SILENCE_S),
-    "wolfx-cenc-list": Preset(partial(_wolfx, "cenc_eqlist"), "wolfx", WOLFX_SILENCE_S),
+    "wolfx-jma": _wolfx("jma_eew"),
+    "wolfx-cenc": _wolfx("cenc_eew"),
+    "wolfx-sichuan": _wolfx("sc_eew"),
+    "wolfx-jma-list": _wolfx("jma_eqlist"),
+    "wolfx-cenc-list": _wolfx("cenc_eqlist"),
     "p2pquake": Preset(_p2pquake, "p2pquake"),
 }

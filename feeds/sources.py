@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 import aiomqtt
 
+from feeds.catalogs import catalog_at
 from feeds.errors import QuakeshadeError
 from feeds.presets import PRESETS
-from feeds.providers import catalog_at, event_service
+from feeds.providers import event_service
 from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
 from feeds.transports.link import Transport
 from feeds.transports.mqtt import Subscription, read_topic

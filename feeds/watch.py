@@ -56,13 +56,16 @@ async def watch(
 
 
 async def _first(*jobs: Coroutine[Any, Any, None]) -> None:
-    """Run these until one fails, and raise its error alone."""
+    """Run these until one fails, and raise its error. A TaskGroup could lose a cancellation that came with it."""
+    tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        async with asyncio.TaskGroup() as group:
-            for job in jobs:
-                group.create_task(job)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+        await asyncio.gather(*done)
+    finally:
+        # A library can swallow a cancellation that meets one of its own.
+        while running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=2)
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _fill_gaps(archive: Polling | None, link: Link) -> None:

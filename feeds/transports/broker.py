@@ -163,7 +163,7 @@ class Connection(aiomqtt.Client):
         if not self._unconfirmed or self._refusal:
             self._progress.set()
 
-    def _on_disconnect(self, *details: Any) -> None:  # type: ignore[override]
+    def _on_disconnect(self, *details: Any) -> None:
         # aiomqtt would sit out its timeout when the broker hangs up before answering.
         if not self._connected.done():
             self._connected.set_exception(aiomqtt.MqttError("hung up"))
@@ -190,12 +190,17 @@ async def connect(endpoint: Endpoint, session: str | None = None) -> AsyncIterat
 
 
 async def _handshake(connection: Connection) -> Connection:
-    # The socket is opened in a thread that cannot be stopped, so a cancelled attempt is closed when it ends.
+    def close(attempt: asyncio.Task[Connection]) -> None:
+        if not attempt.cancelled():
+            attempt.exception()
+        connection.abandon()
+
+    # The socket is opened in a thread that cannot be stopped, so an attempt that we give up is closed when it ends.
     attempt = asyncio.create_task(connection.__aenter__())
     try:
         return await asyncio.shield(attempt)
     except asyncio.CancelledError:
-        attempt.add_done_callback(lambda _: (attempt.cancelled() or attempt.exception(), connection.abandon()))
+        attempt.add_done_callback(close)
         raise
     except aiomqtt.MqttError as error:
         connection.abandon()

@@ -64,8 +64,9 @@ def read_endpoint(url: str, access: Access) -> Endpoint:
     try:
         parts = urlsplit(url.strip(), allow_fragments=not url.strip().lower().startswith("mqtt"))
         host, port = parts.hostname, parts.port or PORTS[parts.scheme]
-        # A password with a bare / or ? in it would end up in the path or the query.
-        if not host or (":" in parts.netloc and "@" in parts.path + parts.query and "@" not in parts.netloc):
+        # A password with a bare /, ? or # in it would be taken for a port and a path.
+        spilled = ":" in parts.netloc and "@" in parts.path + parts.query + parts.fragment
+        if not host or " " in host or spilled:
             raise ValueError
         host.encode("idna")
     except (ValueError, KeyError):

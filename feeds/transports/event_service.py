@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl, urlencode
 
 from feeds.delivery import Delivery
 from feeds.errors import QuakeshadeError
-from feeds.report import Report
 from feeds.transports import http
 from feeds.transports.endpoint import Endpoint
 from feeds.transports.failure import Backoff, Unavailable, plain
@@ -62,7 +61,7 @@ class EventService:
         """
         spans = [(math.floor(start), math.ceil(end))]
         offset, answered = 1, False
-        previous: set[Report] = set()
+        previous = Delivery(feed, b"")
         while spans:
             first, last = spans[-1]
             query = {"starttime": _timestamp(first), "endtime": _timestamp(last), **filters}
@@ -71,8 +70,7 @@ class EventService:
                 answered = True
                 [page] = await read(feed, self.catalog, [Message(body)])
                 count, size = len(page.reports) + len(page.rejects), self.dialect.page_size
-                fresh = tuple(report for report in page.reports if report not in previous)
-                ignores_offset = offset > 1 and not fresh and len(page.reports) == len(previous)
+                ignores_offset = offset > 1 and (page.reports, page.rejects) == (previous.reports, previous.rejects)
                 if ignores_offset and count == size:
                     raise http.TooLarge
             except http.TooLarge:
@@ -81,14 +79,16 @@ class EventService:
                 middle = (first + last) // 2
                 spans[-1:], offset = [(middle, last), (first, middle)], 1
                 continue
-            previous = set(page.reports) or previous
             # Half a page counts as full, because a record that the parser passes over is not counted.
             if size and count > (0 if download else size // 2) and not ignores_offset:
                 offset += count
                 reached = max((report.origin_time or first for report in page.reports), default=first)
             else:
                 offset, reached = 1, spans.pop()[1]
-            yield replace(page, reports=fresh), reached
+            known = set(previous.reports)  # Two halves of a span share a second.
+            fresh = tuple(report for report in page.reports if report not in known)
+            yield replace(page, reports=fresh, rejects=() if ignores_offset else page.rejects), reached
+            previous = page if count else previous
 
     async def _ask(self, query: Mapping[str, str], offset: int, download: bool, answered: bool) -> bytes:
         backoff, retries = Backoff(30), 0

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
+from feeds.catalogs import unmixed
 from feeds.delivery import Commit, Delivery, Health
 from feeds.errors import QuakeshadeError
 from feeds.formats import MAX_MESSAGE_BYTES, parse
@@ -36,13 +37,13 @@ def _read(feed: str, catalog: str, payload: bytes, backfill: bool) -> Delivery:
     reports: list[Report] = []
     rejects: list[Rejected] = []
     try:
-        for record in parse(payload, catalog) if payload else ():
+        for record in parse(payload, catalog):
             if isinstance(record, Report):
-                reports.append(record)
+                reports.append(unmixed(record, payload))
             else:
                 rejects.append(record)
     except QuakeshadeError as error:
-        return Delivery(feed, payload, tuple(reports), (*rejects, Rejected(str(error))), backfill, unreadable=True)
+        return Delivery(feed, payload, (), (Rejected(str(error)),), backfill, unreadable=True)
     return Delivery(feed, payload, tuple(reports), tuple(rejects), backfill)
 
 

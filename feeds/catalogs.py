@@ -1,0 +1,52 @@
+"""Catalogue names for feeds: one for each series of identifiers and revisions, however it travels.
+
+The store never merges two records of one catalogue by closeness, and within one it lets the higher serial win.
+"""
+
+import re
+from dataclasses import replace
+
+from feeds.report import Report
+from feeds.transports.endpoint import Endpoint
+
+_HOSTS = {
+    "earthquake.usgs.gov": "usgs",
+    "www.seismicportal.eu": "emsc",
+    "api.geonet.org.nz": "geonet",
+    "quakesearch.geonet.org.nz": "geonet",
+    "service.geonet.org.nz": "geonet",
+    "geofon.gfz.de": "gfz",
+    "geofon.gfz-potsdam.de": "gfz",
+    "webservices.ingv.it": "ingv",
+    "api.wolfx.jp": "wolfx",
+    "ws-api.wolfx.jp": "wolfx",
+    "api.p2pquake.net": "p2pquake",
+}
+WOLFX_CHANNELS = {
+    "jma_eew": "jma-eew",
+    "cenc_eew": "cenc-eew",
+    "sc_eew": "sichuan-eew",
+    "fj_eew": "fujian-eew",
+    "cq_eew": "chongqing-eew",
+    "jma_eqlist": "jma",
+    "cenc_eqlist": "cenc",
+}
+_WOLFX_TYPE = re.compile(rb'"type"\s*:\s*"(%b)"' % "|".join(WOLFX_CHANNELS).encode())
+
+
+def catalog_at(endpoint: Endpoint) -> str:
+    """The agency's name if we know the host, or else the address."""
+    known = _HOSTS.get(endpoint.host)
+    if known == "wolfx":
+        return WOLFX_CHANNELS.get(endpoint.path.strip("/").removesuffix(".json"), known)
+    return known or endpoint.authority + endpoint.path.partition("/fdsnws")[0].rstrip("/#")
+
+
+def unmixed(report: Report, payload: bytes) -> Report:
+    """Two relays send several series down one connection."""
+    if report.catalog == "wolfx" and (channel := _WOLFX_TYPE.search(payload)):
+        return replace(report, catalog=WOLFX_CHANNELS[channel[1].decode()])
+    # Not jma-eew: this relay omits forecasts, and were its serials counted apart, a forecast could hide a warning.
+    if report.catalog == "p2pquake" and report.warning:
+        return replace(report, catalog="p2pquake-eew")
+    return report

@@ -1,0 +1,211 @@
+"""Each preset against a loopback server with the documented habits of the real one."""
+
+import json
+
+import pytest
+
+from tests.support.agencies import FdsnService, Quake, emsc_feature, geonet_geojson, seconds, usgs_geojson
+from tests.support.watching import until
+
+NOW = seconds("2025-03-05T12:00:00")
+HOUR, DAY = 3600, 86400
+
+
+def start(watching, preset, address, **settings):
+    return watching(preset, address=address, now=lambda: NOW, **settings)
+
+
+def catalogs(watcher):
+    return {report.catalog for report in watcher.reports}
+
+
+async def test_usgs_fills_the_gap_and_learns_of_deletions(web_server, watching):
+    service = FdsnService(
+        "usgs",
+        [
+            Quake("us-known", NOW - 5 * DAY),
+            Quake("us-deleted", NOW - 6 * DAY, updated=NOW - DAY, deleted=True),
+            Quake("us-gap", NOW - 2 * DAY),
+        ],
+    )
+
+    def answer(request):
+        if request.path == "/earthquakes/feed/v1.0/summary/all_hour.geojson":
+            return 200, usgs_geojson(quake for quake in service.quakes if quake.time > NOW - HOUR)
+        return service(request)
+
+    watcher = start(watching, "usgs", web_server(answer).url, last_received=NOW - 3 * DAY, interval_s=0.02)
+    await watcher.has(2)
+    service.quakes.append(Quake("us-new", NOW - 100))
+    await watcher.has(3)
+    assert [(r.event_id, r.cancelled, d.backfill) for d in watcher.deliveries for r in d.reports] == [
+        ("us-deleted", True, True),
+        ("us-gap", False, True),
+        ("us-new", False, False),
+    ]
+    assert catalogs(watcher) == {"usgs"}
+
+
+async def test_geonet_reads_deletions_from_its_api_and_the_gap_from_its_service(web_server, watching):
+    quakes = [Quake(f"2025p{number:06}", NOW - 1000 * number, deleted=number == 3) for number in range(1, 151)]
+    service = FdsnService("geonet", quakes, cap=60)
+
+    def answer(request):
+        if request.path != "/quake":
+            return service(request)
+        if request.query != {"MMI": "-1"} or request.headers["Accept"] != "application/vnd.geo+json;version=2":
+            return 400, b""
+        return 200, geonet_geojson(quakes[:100])
+
+    server = web_server(answer)
+    watcher = start(watching, "geonet", server.url, last_received=NOW - 2 * DAY)
+    await until(lambda: set(watcher.ids) == {quake.id for quake in quakes})
+    assert [report.event_id for report in watcher.reports if report.cancelled] == ["2025p000003"]
+    assert {request.status for request in server.requests} <= {200, 204, 413}
+    assert catalogs(watcher) == {"geonet"}
+
+
+@pytest.mark.parametrize("preset", ["gfz", "ingv"])
+async def test_a_polled_service_shows_a_revision_and_pages_through_a_gap(web_server, watching, preset):
+    service = FdsnService(preset, [Quake(str(number), NOW - 200 * number) for number in range(1, 1201)])
+    server = web_server(service)
+    watcher = start(watching, preset, server.url, last_received=NOW - 3 * DAY, interval_s=0.02)
+    await watcher.becomes("up")
+    assert sorted(map(int, watcher.ids)) == list(range(1, 1201))
+    service.quakes[50] = Quake("51", service.quakes[50].time, magnitude=5.5, updated=NOW)
+    await watcher.has(1201)
+    assert [(report.event_id, report.magnitude) for report in watcher.reports[1200:]] == [("51", 5.5)]
+    assert {request.status for request in server.requests} <= {200, 204}
+    assert catalogs(watcher) == {preset}
+
+
+async def test_emsc_fills_the_gap_after_every_reconnection(socket_server, watching):
+    service = FdsnService("emsc", [Quake("20250305_0000001", NOW - HOUR)])
+    server = await socket_server("/standing_order/websocket", answer=service)
+    watcher = start(watching, "emsc", server.address)
+    await watcher.has(1)
+    await server.send(json.dumps({"action": "create", "data": emsc_feature(Quake("20250305_0000002", NOW - 600))}))
+    await watcher.has(2)
+    service.quakes.append(Quake("20250305_0000003", NOW - 300))
+    server.cut()
+    await watcher.has(3)
+    assert [(d.reports[0].event_id[-1], d.backfill) for d in watcher.deliveries] == [
+        ("1", True),
+        ("2", False),
+        ("3", True),
+    ]
+    assert {(report.catalog, report.depth_km) for report in watcher.reports} == {("emsc", 10)}
+
+
+async def test_a_failing_archive_shows_but_leaves_the_stream_up(socket_server, watching):
+    server = await socket_server("/standing_order/websocket", answer=lambda request: (503, b""))
+    watcher = start(watching, "emsc", server.address, last_received=NOW - 3 * DAY)
+    await until(lambda: watcher.healths and watcher.health.fault)
+    assert watcher.health.fault.startswith("no backfill: the server answered 503")
+    await server.send(json.dumps({"action": "update", "data": emsc_feature(Quake("live", NOW - 600))}))
+    await watcher.has(1)
+    server.answer = FdsnService("emsc", [Quake("missed", NOW - 2 * DAY)])
+    await until(lambda: not watcher.health.fault)
+    assert (watcher.ids, watcher.states) == (["live", "missed"], ["connecting", "up"])
+
+
+def wolfx(channel, name):
+    """The third report of an earthquake at 03:00 UTC."""
+    if channel.endswith("list"):
+        japanese = {"time": "2025/03/05 12:00", "time_full": "2025/03/05 12:00:00", "shindo": "3", "depth": "20km"}
+        chinese = {"type": "reviewed", "time": "2025-03-05 11:00:00", "intensity": "5", "depth": "20"}
+        entry = {"EventID": name, "magnitude": "5.0", "latitude": "30.0", "longitude": "120.0", "location": "某地"}
+        return {"No1": entry | (japanese if channel == "jma_eqlist" else chinese), "md5": name}
+    warning = {"EventID": name, "Latitude": 30.0, "Longitude": 120.0, "Depth": 20}
+    if channel == "jma_eew":
+        return warning | {"OriginTime": "2025/03/05 12:00:00", "Serial": 3, "Magunitude": 5.0, "isCancel": False}
+    spelling = {"EventID": f"{name}_3", "Magunitude": 5.0} if channel == "sc_eew" else {"Magnitude": 5.0}
+    return warning | {"OriginTime": "2025-03-05 11:00:00", "ReportNum": 3, **spelling}
+
+
+WOLFX = [
+    ("wolfx-jma", "jma_eew", "jma-eew"),
+    ("wolfx-cenc", "cenc_eew", "cenc-eew"),
+    ("wolfx-sichuan", "sc_eew", "sichuan-eew"),
+    ("wolfx-jma-list", "jma_eqlist", "jma"),
+    ("wolfx-cenc-list", "cenc_eqlist", "cenc"),
+]
+HEARTBEAT = json.dumps({"type": "heartbeat", "ver": 1, "id": "1", "timestamp": 1741176000000})
+
+
+@pytest.mark.parametrize(("preset", "channel", "catalog"), WOLFX)
+async def test_wolfx_answers_heartbeats_and_tells_the_last_report_from_news(
+    socket_server, watching, preset, channel, catalog
+):
+    def answer(request):
+        return (200, json.dumps(wolfx(channel, "old")).encode()) if request.path == f"/{channel}.json" else (404, b"")
+
+    server = await socket_server(f"/{channel}", lambda socket: socket.send(HEARTBEAT), answer)
+    watcher = start(watching, preset, server.address)
+    await until(lambda: watcher.reports and server.heard)
+    pong = json.dumps({"type": "pong", "timestamp": 1741176000000})
+    await server.send(pong, json.dumps({"type": channel, **wolfx(channel, "new")}))
+    await watcher.has(2)
+    assert server.heard == ["ping"]
+    assert [(r.event_id, d.backfill) for d in watcher.deliveries for r in d.reports] == [("old", True), ("new", False)]
+    assert {(r.catalog, r.origin_time, r.magnitude) for r in watcher.reports} == {(catalog, NOW - 9 * HOUR, 5)}
+    assert watcher.health.rejects == 0
+
+
+async def test_wolfx_channels_on_one_socket_keep_their_own_catalogues(socket_server, watching):
+    server = await socket_server("/all_eew")
+    watcher = watching(server.url, catalog="wolfx")
+    await watcher.becomes("up")
+    await server.send(*(json.dumps({"type": channel, **wolfx(channel, "same")}) for _, channel, _ in WOLFX))
+    await watcher.has(len(WOLFX))
+    assert [report.catalog for report in watcher.reports] == [catalog for _, _, catalog in WOLFX]
+
+
+async def test_p2pquake_keeps_reports_and_warnings_apart_and_ignores_the_rest(socket_server, watching):
+    hypocentre = {"name": "某地", "latitude": 38.0, "longitude": 142.0, "depth": 30, "magnitude": 6.0}
+    time = "2025/03/05 12:00:00"
+    report = {"code": 551, "id": "a", "time": time, "issue": {"time": time, "type": "Destination"}}
+    report["earthquake"] = {"time": time, "hypocenter": hypocentre, "maxScale": 45}
+    warning = {"code": 556, "id": "b", "time": time, "issue": {"time": time, "eventId": "20250305", "serial": "1"}}
+    warning |= {"cancelled": False, "earthquake": {"originTime": time, "hypocenter": hypocentre}, "areas": []}
+
+    def answer(request):
+        asked = request.path, request.query
+        right = asked == ("/v2/history", {"codes": "551,556", "limit": "100"})
+        return (200, json.dumps([report]).encode()) if right else (400, b"")
+
+    server = await socket_server("/v2/ws", answer=answer)
+    watcher = start(watching, "p2pquake", server.address)
+    await watcher.has(1)
+    await server.send(json.dumps({"code": 555, "id": "c", "time": time, "areas": []}), json.dumps(warning))
+    await watcher.has(2)
+    assert [(r.catalog, d.backfill) for d in watcher.deliveries for r in d.reports] == [
+        ("p2pquake", True),
+        ("p2pquake-eew", False),
+    ]
+    assert watcher.health.rejects == 0
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize(
+    ("preset", "path", "sample", "catalog"),
+    [
+        ("usgs", "", "usgs-geojson/all_hour_2017.geojson", "usgs"),
+        ("emsc", "/standing_order/websocket", "emsc-json/turkey.json", "emsc"),
+        ("geonet", "", "geonet/quake_mmi6_deleted.json", "geonet"),
+        ("gfz", "", "fdsn-text/gfz_2026.txt", "gfz"),
+        ("ingv", "", "fdsn-text/ingv_2026.txt", "ingv"),
+        ("wolfx-jma", "/jma_eew", "wolfx/jma_eew_http_final.json", "jma-eew"),
+        ("wolfx-cenc", "/cenc_eew", "wolfx/cenc_eew.json", "cenc-eew"),
+        ("wolfx-sichuan", "/sc_eew", "wolfx/sc_eew.json", "sichuan-eew"),
+        ("wolfx-jma-list", "/jma_eqlist", "wolfx/jma_eqlist.json", "jma"),
+        ("wolfx-cenc-list", "/cenc_eqlist", "wolfx/cenc_eqlist.json", "cenc"),
+        ("p2pquake", "/v2/ws", "p2pquake/history_556.json", "p2pquake-eew"),
+    ],
+)
+async def test_recorded_replies(socket_server, watching, shared, preset, path, sample, catalog):
+    body = (shared / "feeds/samples" / sample).read_bytes()
+    server = await socket_server(path, answer=lambda request: (200, body))
+    watcher = start(watching, preset, server.address)
+    await until(lambda: watcher.healths and watcher.health.last_report)
+    assert (catalogs(watcher), watcher.health.rejects) == ({catalog}, 0)

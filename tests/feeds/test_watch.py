@@ -1,0 +1,120 @@
+import asyncio
+import contextlib
+import logging
+import socket
+import threading
+
+from feeds.transports import http, link
+from feeds.transports.failure import Backoff, Unavailable, plain
+from tests.support.mosquitto import free_port
+from tests.support.watching import message, until
+
+
+async def test_health_tells_heartbeat_report_latency_and_rejects(socket_server, watching):
+    clock = [1000.0]
+    server = await socket_server()
+    watcher = watching(server.url, now=lambda: clock[0])
+    await watcher.becomes("up")
+    clock[0] = 1010.0
+    await server.send(message(1, origin_time=1001.0, updated_time=1007.0))
+    await until(lambda: watcher.health.last_heartbeat == 1010)
+    clock[0] = 1020.0
+    await server.send(b"{broken")
+    await until(lambda: watcher.health.last_heartbeat == 1020)
+    health = watcher.health
+    assert (health.since, health.last_report, health.latency_s, health.rejects) == (1000, 1010, 3, 1)
+
+
+async def test_silence_reconnects_and_only_a_message_ends_it(socket_server, watching):
+    server = await socket_server()
+    watcher = watching(server.url, silence_s=0.2)
+    await until(lambda: len(server.sockets) == 3)
+    assert watcher.states == ["connecting", "up", "down"]
+    assert watcher.health.fault.startswith("silent for more than 0.2 s")
+    server.greet = lambda socket: socket.send(message(1))
+    await until(lambda: len(watcher.states) > 3)
+    assert watcher.ids == ["1"]
+
+
+async def test_a_slow_store_is_not_the_senders_silence(socket_server, watching):
+    server = await socket_server(greet=lambda socket: socket.send(message(1)))
+    watcher = watching(server.url, silence_s=0.5)
+    watcher.ready.clear()
+    await until(lambda: watcher.offered)
+    states = watcher.states
+    await asyncio.sleep(1.2)
+    assert watcher.states == states and watcher.offered == 1
+
+
+async def test_an_unreachable_feed_is_one_line_however_often_it_is_tried(watching, caplog):
+    caplog.set_level(logging.INFO)
+    port = free_port()
+    watchers = [watching(f"{scheme}://127.0.0.1:{port}/a") for scheme in ("mqtt", "http", "ws", "fdsn+http")]
+    await asyncio.gather(*(watcher.becomes("down") for watcher in watchers))
+    await asyncio.sleep(0.7)
+    assert sorted(caplog.messages) == sorted(
+        f"{watcher.feed.name}: connection refused; check the address and that the server is running (retrying)"
+        for watcher in watchers
+    )
+
+
+async def test_feeds_that_hang_or_parse_for_ever_do_not_delay_another(socket_server, watching, monkeypatch):
+    parsing, finish = threading.Event(), threading.Event()
+    parse = link.parse
+
+    def slow_parse(payload, catalog):
+        if payload == b"slow":
+            parsing.set()
+            finish.wait()
+        return parse(payload, catalog)
+
+    monkeypatch.setattr(link, "parse", slow_parse)
+    slow = await socket_server(greet=lambda socket: socket.send("slow"))
+    good = await socket_server(greet=lambda socket: socket.send(message(1)))
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        try:
+            for scheme in ("mqtt", "http", "ws"):
+                watching(f"{scheme}://127.0.0.1:{mute.getsockname()[1]}/a")
+            for _ in range(40):
+                watching(slow.url)
+            await until(lambda: len(slow.sockets) == 40 and parsing.is_set())
+            await watching(good.url).has(1)
+        finally:
+            finish.set()
+
+
+async def test_a_fault_of_our_own_does_not_end_the_feed(socket_server, watching, monkeypatch):
+    server = await socket_server(greet=lambda socket: socket.send(message(1)))
+    with monkeypatch.context() as patch:
+        patch.setattr(link.Link, "_count", lambda *_: 1 / 0)
+        watcher = watching(server.url)
+        await watcher.becomes("down")
+    assert watcher.health.fault == "unexpected ZeroDivisionError"
+    await until(lambda: watcher.health.last_report)
+
+
+async def test_stops_when_cancelled_even_if_a_library_swallows_that(web_server, watching, monkeypatch):
+    asked = asyncio.Event()
+
+    async def stubborn(*_):
+        asked.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        return http.Reply(304, {}, b"")
+
+    monkeypatch.setattr(http, "get", stubborn)
+    watcher = watching(web_server(None).url)
+    await asked.wait()
+    await watcher.stop()
+    assert asyncio.all_tasks() == {asyncio.current_task()}
+
+
+def test_backoff_doubles_to_its_limit_and_obeys_the_server():
+    backoff = Backoff(10)
+    for longest_s in (0.5, 1, 2, 4, 8, 10, 10):
+        assert 0.75 * longest_s <= backoff.after(OSError()) <= longest_s
+    assert backoff.after(Unavailable("busy", retry_after_s=90)) == 90
+
+
+def test_a_servers_words_cannot_drive_a_terminal():
+    assert plain("Error\r\n\x1b[2J 地震\u202e") == "Error [2J 地震"

@@ -1,0 +1,234 @@
+import asyncio
+import logging
+import signal
+import subprocess
+import tracemalloc
+
+import aiomqtt
+import pytest
+
+from feeds.formats import MAX_MESSAGE_BYTES
+from feeds.transports import broker
+from tests.support.watching import message, until
+
+
+async def send(mosquitto, payloads, topic="quakes", qos=1, retain=False, **login):
+    async with aiomqtt.Client("127.0.0.1", mosquitto.port, timeout=60, **login) as client:
+        for payload in payloads:
+            await client.publish(topic, payload, qos, retain)
+
+
+def texts(*numbers):
+    return [str(number) for number in numbers]
+
+
+async def test_takes_the_topic_and_all_below_it(mosquitto, watching):
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    for number, topic in enumerate(["weather", "quakes", "quakes/a/b"]):
+        await send(mosquitto, [message(number)], topic)
+    await watcher.has(2)
+    assert watcher.ids == texts(1, 2)
+    assert [report.catalog for report in watcher.reports] == ["made-up", "made-up"]
+
+
+async def test_a_retained_message_is_backfill(mosquitto, watching):
+    await send(mosquitto, [message(1)], retain=True)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.has(1)
+    await send(mosquitto, [message(2)], retain=True)
+    await watcher.has(2)
+    assert [delivery.backfill for delivery in watcher.deliveries] == [True, False]
+
+
+@pytest.mark.parametrize("trouble", ["fails", "hangs"])
+async def test_exactly_what_was_not_committed_comes_again(mosquitto, watching, trouble):
+    first = watching(mosquitto.url("quakes"))
+    await first.becomes("up")
+    await send(mosquitto, [message(1), message(2)])
+    await first.has(2)
+    offered = first.offered
+    if trouble == "fails":
+        first.fault = "the disk is full"
+    else:
+        first.ready.clear()
+    await send(mosquitto, [message(3), message(4)])
+    await until(lambda: first.offered > offered)
+    await first.stop()
+    await send(mosquitto, [message(5)])
+
+    second = watching(mosquitto.url("quakes"))
+    await second.has(3)
+    assert second.ids == texts(3, 4, 5)
+
+
+async def test_outlives_a_broker_restart_with_one_line_each_way(mosquitto, watching, caplog):
+    caplog.set_level(logging.INFO)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    mosquitto.stop()
+    await until(lambda: "refused" in watcher.health.fault)
+    mosquitto.start()
+    await send(mosquitto, [message(1)])
+    await watcher.has(1)
+    await watcher.becomes("up")
+    assert watcher.states == ["connecting", "up", "down", "up"]
+    assert [record.levelname for record in caplog.records] == ["INFO", "WARNING", "INFO"]
+
+
+async def test_a_burst_beyond_the_brokers_queue_waits_for_a_slow_store(mosquitto, watching):
+    mosquitto.restart(max_queued_messages=100)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    watcher.ready.clear()
+    await send(mosquitto, map(message, range(1500)))
+    watcher.ready.set()
+    await watcher.has(1500)
+    assert watcher.ids == texts(*range(1500))
+    assert len(watcher.batches) < 50
+
+
+async def test_a_bad_message_is_recorded_and_acknowledged(mosquitto, watching):
+    first = watching(mosquitto.url("quakes"))
+    await first.becomes("up")
+    await send(mosquitto, [b"{broken", b"", message(1)])
+    await first.has(1)
+    await first.stop()
+    assert [(d.payload, len(d.rejects)) for d in first.deliveries[:2]] == [(b"{broken", 1), (b"", 0)]
+    assert first.health.rejects == 1
+
+    second = watching(mosquitto.url("quakes"))
+    await send(mosquitto, [message(2)])
+    await second.has(1)
+    assert len(second.deliveries) == 1
+
+
+async def test_an_oversized_message_is_refused_without_being_held(mosquitto, watching, monkeypatch, tmp_path):
+    monkeypatch.setattr(broker, "LONGEST_PACKET", 1 << 16)
+    monkeypatch.setattr("feeds.transports.link.MAX_MESSAGE_BYTES", 1 << 15)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    await send(mosquitto, [message(1)])
+    await watcher.has(1)
+    watcher.ready.clear()
+    await send(mosquitto, [message(2), bytes(20 << 20), message(3)])
+    tracemalloc.start()
+    watcher.ready.set()
+    await watcher.has(3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 << 20
+    assert "larger than the limit" in watcher.deliveries[2].rejects[0].reason
+    assert watcher.states == ["connecting", "up"]
+
+
+def test_a_cut_packet_is_still_too_large():
+    assert broker.LONGEST_PACKET - 2 * 65536 > MAX_MESSAGE_BYTES
+
+
+async def test_a_quiet_topic_is_healthy_but_a_frozen_broker_is_not(mosquitto, watching, monkeypatch):
+    monkeypatch.setattr(broker, "KEEPALIVE_S", 2)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    heartbeat = watcher.health.last_heartbeat
+    await until(lambda: watcher.health.last_heartbeat > heartbeat + 1)
+    assert watcher.health.state == "up"
+    mosquitto.send_signal(signal.SIGSTOP)
+    try:
+        await watcher.becomes("down")
+    finally:
+        mosquitto.send_signal(signal.SIGCONT)
+    await watcher.becomes("up")
+
+
+async def test_a_retained_message_does_not_end_a_silence(mosquitto, watching):
+    await send(mosquitto, [message(1)], retain=True)
+    watcher = watching(mosquitto.url("quakes"), silence_s=0.3)
+    await watcher.has(3)
+    assert watcher.states == ["connecting", "up", "down"]
+    await send(mosquitto, [message(2)])
+    await until(lambda: len(watcher.states) > 3)
+    assert watcher.states[3] == "up"
+
+
+async def test_speaks_3_1_1_to_a_broker_that_refuses_5(mosquitto, watching):
+    levels = []
+
+    async def pipe(reader, writer):
+        while data := await reader.read(65536):
+            writer.write(data)
+        writer.close()
+
+    async def older_broker(reader, writer):
+        hello = await reader.read(65536)
+        levels.append(hello[8])
+        if hello[8] == 5:
+            writer.write(b"\x20\x02\x00\x01" if len(levels) == 1 else b"")
+            writer.close()
+            return
+        upstream_reader, upstream = await asyncio.open_connection("127.0.0.1", mosquitto.port)
+        upstream.write(hello)
+        await asyncio.gather(pipe(reader, upstream), pipe(upstream_reader, writer), return_exceptions=True)
+
+    async with await asyncio.start_server(older_broker, "127.0.0.1", 0) as server:
+        url = f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}/quakes"
+        first = watching(url)
+        await first.becomes("up")
+        await first.stop()
+        await send(mosquitto, [message(1)])
+        second = watching(url)
+        await second.has(1)
+        await second.stop()
+    assert levels == [5, 4, 5, 4]
+    assert "down" not in first.states + second.states
+
+
+@pytest.fixture
+def guarded(mosquitto, tmp_path):
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "accounts", "operator7", "s3cret/@"], check=True)
+    mosquitto.restart(allow_anonymous="false", password_file=tmp_path / "accounts")
+    return mosquitto
+
+
+@pytest.mark.parametrize("place", ["environment", "variable", "file", "url"])
+async def test_credentials_let_us_in_and_show_nowhere(guarded, watching, place, monkeypatch, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.INFO, "mqtt")
+    caplog.set_level(logging.DEBUG, "feeds")
+    url, settings = guarded.url("quakes"), {}
+    if place == "environment":
+        monkeypatch.setenv("QUAKESHADE_MQTT_USERNAME", "operator7")
+        monkeypatch.setenv("QUAKESHADE_MQTT_PASSWORD", "s3cret/@")
+    elif place == "variable":
+        monkeypatch.setenv("THIS_BROKER", "s3cret/@")
+        settings = {"username": "operator7", "password_env": "THIS_BROKER"}
+    elif place == "file":
+        (tmp_path / "password").write_text("s3cret/@\n")
+        settings = {"username": "operator7", "password_file": tmp_path / "password"}
+    else:
+        url = url.replace("//", "//operator7:s3cret%2F%40@")
+    watcher = watching(url, **settings)
+    await watcher.becomes("up")
+    await send(guarded, [b"{broken", message(1)], username="operator7", password="s3cret/@")
+    await watcher.has(1)
+    shown = repr((watcher.feed, watcher.healths, watcher.deliveries)) + caplog.text
+    assert "s3cret" not in shown and "operator7" not in shown
+
+
+async def test_a_wrong_password_is_named_as_the_cause(guarded, watching):
+    watcher = watching(guarded.url("quakes").replace("//", "//operator7:wr0ng@"))
+    await watcher.becomes("down")
+    assert watcher.health.fault == "the broker refused us (Not authorized); check the user name and password"
+
+
+async def test_tls_needs_the_right_authority(mosquitto, watching, certificate):
+    mosquitto.restart(certfile=certificate.file, keyfile=certificate.file)
+    trusting = watching(mosquitto.url("quakes", "mqtts"), ca_file=certificate.ca_file)
+    doubting = watching(mosquitto.url("quakes", "mqtts"), client_id="doubting")
+    plain = watching(mosquitto.url("quakes"), client_id="plain")
+    await asyncio.gather(trusting.becomes("up"), doubting.becomes("down"), plain.becomes("down"))
+    payloads = [message(number, place="x" * 100 * number) for number in range(50)]
+    await send(mosquitto, payloads, tls_params=aiomqtt.TLSParameters(ca_certs=str(certificate.ca_file)))
+    await trusting.has(50)
+    assert "certificate is not trusted" in doubting.health.fault
+    assert "mqtts://" in plain.health.fault
