@@ -5,6 +5,7 @@
 Each side is a whole process, start-up included, and the two sides run back to back.
 """
 
+import logging
 import os
 import random
 import subprocess
@@ -174,6 +175,7 @@ def replay(folder: Path, count: int = 100_000) -> None:
 
 
 def main() -> None:
+    logging.getLogger("paho").setLevel(logging.CRITICAL)  # It logs an error at its own clean disconnection.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         broker = Mosquitto(folder)

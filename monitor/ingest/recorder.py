@@ -28,6 +28,7 @@ class Recorder:
         self._log, self._clock, self._send = log, clock, send
         self._keep_s = config.store.keep_messages_days * 86400
         self._fault = ""
+        self._held_up: set[str] = set()
         # The disk, and another process's turn at the store, are waited for away from the event loop.
         self._writer = ThreadPoolExecutor(1, "store")
         self.feeds = _open(config.feed, log.client_id)
@@ -43,16 +44,18 @@ class Recorder:
                     group.create_task(watch(feed, self._commit, lambda h: self._send([h]), self._clock.now, mark))
 
     async def _commit(self, deliveries: Sequence[Delivery]) -> None:
-        received = self._clock.now()
+        received, feeds = self._clock.now(), {delivery.feed for delivery in deliveries}
         try:
             await self._write(lambda: self._log.receive(deliveries, received))
         except QuakeshadeError as error:
+            self._held_up |= feeds
             self._show(f"nothing is being stored or acknowledged: {error}")
             raise
-        # A heartbeat can fit where a report did not.
-        if any(delivery.reports or delivery.rejects for delivery in deliveries):
+        self.committed.set()
+        # One feed's heartbeat can fit where another's report did not.
+        self._held_up -= feeds
+        if not self._held_up:
             self._show("")
-            self.committed.set()
 
     async def _tidy(self) -> None:
         while True:

@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"QSHD")
 PATIENCE_S = 20
 """How long to wait for another process's write."""
-MAX_PARAMETERS = 10_000
+MAX_PARAMETERS = 1000
 
 _FOREIGN = "not a Quakeshade store; give --store another path"
 _ADVICE = {
@@ -43,6 +43,8 @@ class Database:
                     raise missing
                 self._lay_out()
             self._tune()
+            if create:
+                self._write_ahead()
         except BaseException:
             self.close()
             raise
@@ -121,6 +123,8 @@ class Database:
         self.all("PRAGMA synchronous = FULL")
         self.all("PRAGMA cache_size = -65536")
         self.all(f"PRAGMA journal_size_limit = {64 << 20}")
+
+    def _write_ahead(self) -> None:
         with self._explained():
             for tries_left in reversed(range(PATIENCE_S * 10)):
                 try:

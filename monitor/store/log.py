@@ -1,7 +1,6 @@
 """The append-only log. It holds no events: they are derived from it wherever they are wanted."""
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -134,12 +133,14 @@ class Log:
         """
         known: dict[Row, int] = {}
         latest: dict[Row, Row] = {}
-        first: dict[Row, int] = defaultdict(lambda: settled + 1)
-        sql = f"SELECT seq, {COLUMNS} FROM reports WHERE event_id IN ({{}}) ORDER BY seq"
-        for found in self.database.among(sql, list({report.event_id for report in reports})):
+        revisable: set[Row] = set()
+        # Asked to ORDER BY seq, SQLite would scan the whole table.
+        sql = f"SELECT seq, {COLUMNS} FROM reports WHERE event_id IN ({{}})"
+        for found in sorted(self.database.among(sql, sorted({report.event_id for report in reports}))):
             seq, row = found[0], found[1:]
             known.setdefault(row, seq)
-            first.setdefault(row[:2], seq)
+            if seq <= settled:
+                revisable.add(row[:2])
             latest[row[:2]] = row
         rows: list[Row | None] = []
         revisions = 0
@@ -153,7 +154,7 @@ class Log:
                 if row == previous or (row in known and (ordered or known[row] <= settled)):
                     rows.append(None)
                     continue
-                revisions += first[record] <= settled
+                revisions += record in revisable
             latest[record] = row
             rows.append(row)
         return rows, revisions

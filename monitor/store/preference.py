@@ -50,6 +50,7 @@ def _prefer(
         ("reviewed", lambda one: one.report.reviewed),
         ("a catalogue entry, not a warning", lambda one: not one.report.warning),
         ("the newest", lambda one: revision(one.report)[1]),
+        ("the others are far smaller", lambda one: not any(_dwarfs(other.report, one.report) for other in candidates)),
     ]
     if len(candidates) == 1:
         return candidates[0], "the only solution"
@@ -89,6 +90,11 @@ def _supersedes(one: Record, other: Record) -> bool:
         and one.entry.seq > other.entry.seq
         and replace(one.report, catalog=other.report.catalog) != other.report
     )
+
+
+def _dwarfs(one: Report, other: Report) -> bool:
+    """An automatic catalogue can list a main shock as a moderate one, and must not hide it by the luck of its name."""
+    return one.magnitude is not None and other.magnitude is not None and one.magnitude > other.magnitude + 1
 
 
 def _rank(report: Report, authorities: Sequence[Authority]) -> float:

@@ -49,6 +49,15 @@ def test_importing_twice_adds_nothing(log, monkeypatch, batch):
     assert log.import_([replace(low, magnitude=4.4)], lambda: T0) == (1, 1, 1)
 
 
+def test_the_work_of_importing_does_not_grow_with_the_store(log):
+    work = []
+    log.database._connection.set_progress_handler(lambda: work.append(work.pop() + 1), 100)
+    for name, count in [("first", 10_000), ("filler", 20_000), ("last", 10_000)]:
+        work.append(0)
+        log.import_((quake(f"a:{name}{number}", number) for number in range(count)), lambda: T0)
+    assert work[-1] < 1.1 * work[0]
+
+
 def test_an_unordered_value_can_change_back_but_an_ordered_repeat_is_not_logged(log):
     for magnitude, serial in [(4.0, 1), (4.0, 1), (4.2, 2), (4.0, 1)]:
         receive(log, quake("a:x", magnitude=magnitude), quake("a:y", 99, magnitude=magnitude, serial=serial))
