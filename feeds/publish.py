@@ -18,7 +18,7 @@ from feeds.transports.mqtt import read_topic
 
 log = logging.getLogger(__name__)
 
-BATCH = 100
+BATCH = 1000
 PATIENCE_S = 60.0
 """For how long a broker that we have reached may stay away."""
 

@@ -10,12 +10,13 @@ import contextlib
 import logging
 import socket
 from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiomqtt
-from paho.mqtt.client import MQTTMessage
+from paho.mqtt.client import MQTTv5
+from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.packettypes import PacketTypes
-from paho.mqtt.properties import Properties
+from paho.mqtt.properties import Properties, VariableByteIntegers
 from paho.mqtt.reasoncodes import ReasonCode
 
 from feeds.errors import QuakeshadeError
@@ -35,6 +36,13 @@ UNSUPPORTED_VERSION = 132
 
 _unheard = logging.Logger("paho", logging.CRITICAL)
 """Its lines repeat the errors that we raise, and its debug lines name the user."""
+
+
+class Publication(NamedTuple):
+    payload: bytes
+    retained: bool
+    packet_id: int | None
+    """None at QoS 0, which is never acknowledged."""
 
 
 class _OlderBroker(Unavailable):
@@ -66,7 +74,8 @@ class Connection(aiomqtt.Client):
         self._client.manual_ack_set(True)
         self._read_socket = self._client._sock_recv
         self._client._sock_recv = self._read_bounded  # type: ignore[method-assign]
-        self._inbox: list[MQTTMessage] = []
+        self._client._handle_publish = self._unpack_publication  # type: ignore[method-assign]
+        self._inbox: list[Publication] = []
         self._bytes_read = 0
         self._drained = False
         self._refusal = ""
@@ -81,7 +90,7 @@ class Connection(aiomqtt.Client):
         self._loop.remove_reader(self._fileno())
         self._client.subscribe(topic, qos=1)
 
-    async def take(self) -> list[MQTTMessage]:
+    async def take(self) -> list[Publication]:
         """The messages that have arrived. Empty when the broker only answered, as to a keep-alive."""
         self._check()
         if self._drained and not self._inbox:
@@ -103,10 +112,11 @@ class Connection(aiomqtt.Client):
             self._check()
         return messages
 
-    def acknowledge(self, messages: Sequence[MQTTMessage]) -> None:
+    def acknowledge(self, messages: Sequence[Publication]) -> None:
         if self._client.socket():
             for message in messages:
-                self._client.ack(message.mid, message.qos)
+                if message.packet_id is not None:
+                    self._client.ack(message.packet_id, qos=1)
 
     async def send(self, topic: str, payloads: Sequence[bytes]) -> None:
         """Return once the broker has accepted all of these, which it gets in order."""
@@ -146,8 +156,16 @@ class Connection(aiomqtt.Client):
         self._bytes_read += len(data)
         return data
 
-    def _on_message(self, client: Any, userdata: Any, message: MQTTMessage) -> None:
-        self._inbox.append(message)
+    def _unpack_publication(self) -> MQTTErrorCode:
+        """Steps over the topic and the properties, which paho takes longer to decode than we take to store a report."""
+        flags, packet = self._client._in_packet["command"], self._client._in_packet["packet"]
+        at, packet_id = 2 + int.from_bytes(packet[:2]), None
+        if flags & 0b110:
+            at, packet_id = at + 2, int.from_bytes(packet[at : at + 2])
+        if self._client.protocol == MQTTv5:
+            at += sum(VariableByteIntegers.decode(packet[at : at + 4]))
+        self._inbox.append(Publication(bytes(packet[at:]), bool(flags & 1), packet_id))
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
 
     def _on_subscribe(
         self, client: Any, userdata: Any, mid: int, reason_codes: list[ReasonCode], properties: Any = None

@@ -36,7 +36,7 @@ class Subscription:
             broker.listen(self.topic)
             while True:
                 if taken := await broker.take():
-                    messages = (Message(bytes(message.payload), backfill=message.retain) for message in taken)
+                    messages = (Message(message.payload, backfill=message.retained) for message in taken)
                     await link.receive(self.catalog, messages)
                     broker.acknowledge(taken)
                 if taken or broker.subscribed:

@@ -6,6 +6,8 @@ import tracemalloc
 
 import aiomqtt
 import pytest
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from feeds.formats import MAX_MESSAGE_BYTES
 from feeds.transports import broker
@@ -30,6 +32,20 @@ async def test_takes_the_topic_and_all_below_it(mosquitto, watching):
     await watcher.has(2)
     assert watcher.ids == texts(1, 2)
     assert [report.catalog for report in watcher.reports] == ["made-up", "made-up"]
+
+
+@pytest.mark.parametrize("qos", [0, 1, 2])
+async def test_the_payload_is_exact_whatever_the_topic_and_properties(mosquitto, watching, qos):
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    lengths = [0, 100, 200, 20000]
+    async with aiomqtt.Client("127.0.0.1", mosquitto.port, protocol=aiomqtt.ProtocolVersion.V5, timeout=60) as client:
+        for length in lengths:
+            properties = Properties(PacketTypes.PUBLISH)
+            properties.UserProperty = ("source", "x" * length)
+            await client.publish(f"quakes/{'地' * length}", message(length), qos, properties=properties)
+    await watcher.has(len(lengths))
+    assert [delivery.payload for delivery in watcher.deliveries] == [message(length) for length in lengths]
 
 
 async def test_a_retained_message_is_backfill(mosquitto, watching):
@@ -193,8 +209,6 @@ def guarded(mosquitto, tmp_path):
 @pytest.mark.parametrize("place", ["environment", "variable", "file", "url"])
 async def test_credentials_let_us_in_and_show_nowhere(guarded, watching, place, monkeypatch, tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
-    caplog.set_level(logging.INFO, "mqtt")
-    caplog.set_level(logging.DEBUG, "feeds")
     url, settings = guarded.url("quakes"), {}
     if place == "environment":
         monkeypatch.setenv("QUAKESHADE_MQTT_USERNAME", "operator7")
