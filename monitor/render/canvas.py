@@ -1,0 +1,38 @@
+"""The pictures that a frame passes through, all sharing the terrain's depth and one stencil."""
+
+import moderngl
+import numpy as np
+
+from monitor.render import raw
+from monitor.terrain.camera import View
+from monitor.terrain.ellipsoid import Array, to_geodetic
+
+
+class Sheet:
+    def __init__(self, context: moderngl.Context, size: tuple[int, int], depth_stencil: raw.DepthStencil) -> None:
+        self.colour, self.depth_stencil = context.texture(size, 4), depth_stencil
+        self.whole = raw.Framebuffer(self.colour, depth_stencil)
+        self.colour_only = raw.Framebuffer(self.colour, None)
+        """For passes that read depth, which must not be attached meanwhile."""
+
+    def release(self) -> None:
+        for resource in (self.whole, self.colour_only, self.colour):
+            resource.release()
+
+
+class Canvas:
+    def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
+        self.size, self._depth_stencil = size, raw.DepthStencil(size)
+        self.terrain, self.layers, self.frame = (Sheet(context, size, self._depth_stencil) for _ in range(3))
+
+    def positions(self, view: View, near_m: float, pixel: tuple[int, int] | None = None) -> Array:
+        """Longitude, latitude and drawn height at the centre of every pixel, or of one. NaN for sky."""
+        left, top, width, height = (*pixel, 1, 1) if pixel else (0, 0, *self.size)
+        depth, _ = self.terrain.whole.read_depth_stencil((left, self.size[1] - top - height, width, height))
+        ahead_m = near_m / np.where(depth < 1, 1 - depth, np.nan)
+        x, y = np.meshgrid(left + 0.5 + np.arange(width), top + 0.5 + np.arange(height))
+        return np.stack(to_geodetic(view.unproject(x, y, ahead_m)), axis=-1)
+
+    def release(self) -> None:
+        for resource in (self.terrain, self.layers, self.frame, self._depth_stencil):
+            resource.release()

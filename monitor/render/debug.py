@@ -1,0 +1,42 @@
+"""The debug view: the quadtree's boxes and the volumes as wire frames, with those just built picked out."""
+
+import itertools
+
+import moderngl
+import numpy as np
+
+from monitor.render import raw
+from monitor.render.draping import Draper
+from monitor.render.programs import Programs
+from monitor.terrain.quadtree import Selection
+from monitor.volumes.masks import Plan
+from monitor.volumes.shapes import Stroke
+
+BOX_COLOUR, VOLUME_COLOUR, FRESH_COLOUR = (0.4, 1.0, 0.5, 0.3), (0.3, 0.8, 1.0, 0.3), (1.0, 0.0, 1.0, 1.0)
+_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
+_EDGES = _CORNERS[[end for a in range(8) for bit in (1, 2, 4) if not a & bit for end in (a, a | bit)]]
+
+
+def draw_boxes(programs: Programs, selection: Selection) -> None:
+    if not selection.tiles:
+        return
+    boxes = np.array([drawn.tile.box for drawn in selection.tiles])
+    ends = boxes[:, None, 0] - selection.view.eye + (_EDGES * boxes[:, None, 4]) @ boxes[:, 1:4]
+    program, buffer = programs.get("wire", "plain"), programs.context.buffer(ends.astype(np.float32))
+    program["colour"].value = BOX_COLOUR
+    array = programs.context.vertex_array(program, [(buffer, "3f", "position")])
+    raw.for_overlay()
+    array.render(moderngl.LINES)
+    array.release()
+    buffer.release()
+
+
+def draw_volumes(draper: Draper, plan: Plan, fresh_after_edition: int) -> None:
+    draper.volumes.upload()
+    raw.for_overlay(wire=True)
+    fresh = draper.cache["edition"][plan.rows] > fresh_after_edition
+    for mask in plan.masks:
+        members = np.concatenate(mask.rounds)
+        for chosen, colour in ((members[~fresh[members]], VOLUME_COLOUR), (members[fresh[members]], FRESH_COLOUR)):
+            outlines = isinstance(mask.style, Stroke)
+            draper.volumes.draw(plan.rows[chosen], plan.pixel_m[chosen], outlines, "plain", colour=colour, width_px=1)

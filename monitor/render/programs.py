@@ -1,0 +1,39 @@
+"""Shader programs, and the view that they all share."""
+
+import struct
+
+import moderngl
+import numpy as np
+
+import shaders
+from monitor.terrain.bounds import Depth
+from monitor.terrain.camera import View
+from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, STEPS_PER_METRE, to_steps
+
+_VIEW_BLOCK = struct.Struct("3f4x 3f4x 3f4x 3i4x 3f4x 2f 4f 8x")
+_FURTHEST_ORIGIN_M = EQUATORIAL_RADIUS_M + 2e6
+"""From here, the difference to any ground still fits an int32."""
+
+
+class Programs:
+    def __init__(self, context: moderngl.Context) -> None:
+        self.context = context
+        self._view = context.buffer(reserve=_VIEW_BLOCK.size)
+        self._programs: dict[tuple[str, str], moderngl.Program] = {}
+
+    def get(self, vertex: str, fragment: str) -> moderngl.Program:
+        if (vertex, fragment) not in self._programs:
+            sources = shaders.source(f"{vertex}.vert"), shaders.source(f"{fragment}.frag")
+            self._programs[vertex, fragment] = self.context.program(*sources)
+        return self._programs[vertex, fragment]
+
+    def look(self, view: View, depth: Depth) -> None:
+        origin = to_steps(view.eye * min(1, _FURTHEST_ORIGIN_M / float(np.linalg.norm(view.eye))))
+        eye = view.eye - origin / STEPS_PER_METRE
+        numbers = *view.size, view.focal_px, depth.near_m, depth.slack_m, depth.slack_per_metre
+        self._view.write(_VIEW_BLOCK.pack(*view.axes.T.ravel(), *origin, *eye, *numbers))
+        self._view.bind_to_uniform_block(0)
+
+    def release(self) -> None:
+        for resource in (self._view, *self._programs.values()):
+            resource.release()

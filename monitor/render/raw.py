@@ -1,0 +1,205 @@
+"""The only module that calls OpenGL directly: stencil, framebuffers and multi-draws, which moderngl lacks.
+
+Each state function sets everything that its pass relies on.
+"""
+
+import ctypes
+import functools
+from typing import Any
+
+import moderngl
+import numpy as np
+import pyglet
+
+from monitor.terrain.ellipsoid import Array
+
+gl = pyglet.gl
+"""A proxy that pyglet loads on first use, by when it knows whether there is a display."""
+
+_FLAG, _COUNT_BITS, _ALL_BITS = 0x80, 0x7F, 0xFF
+
+
+def _generate(function: Any) -> int:
+    name = gl.GLuint()
+    function(1, ctypes.byref(name))
+    return name.value
+
+
+def _delete(function: Any, name: int) -> None:
+    function(1, ctypes.byref(gl.GLuint(name)))
+
+
+class DepthStencil:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.name = _generate(gl.glGenTextures)
+        self.use(0)
+        gl.glTexImage2D(
+            gl.GL_TEXTURE_2D, 0, gl.GL_DEPTH24_STENCIL8, *size, 0, gl.GL_DEPTH_STENCIL, gl.GL_UNSIGNED_INT_24_8, None
+        )
+        for which in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, which, gl.GL_NEAREST)
+
+    def use(self, unit: int) -> None:
+        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self.name)
+
+    def release(self) -> None:
+        _delete(gl.glDeleteTextures, self.name)
+
+
+class Framebuffer:
+    def __init__(self, colour: moderngl.Texture, depth_stencil: DepthStencil | None) -> None:
+        self.size, self._name = colour.size, _generate(gl.glGenFramebuffers)
+        self.use()
+        attach = functools.partial(gl.glFramebufferTexture2D, gl.GL_FRAMEBUFFER)
+        attach(gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, colour.glo, 0)
+        if depth_stencil:
+            attach(gl.GL_DEPTH_STENCIL_ATTACHMENT, gl.GL_TEXTURE_2D, depth_stencil.name, 0)
+
+    def use(self) -> None:
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._name)
+        gl.glViewport(0, 0, *self.size)
+
+    def clear(self, colour: tuple[float, float, float]) -> None:
+        self.use()
+        scissor(None)
+        _state(write_depth=True)
+        gl.glClearColor(*colour, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
+
+    def copy_colour(self, target: "Framebuffer | None") -> None:
+        """To the window if there is no target. Leaves the target in use."""
+        scissor(None)
+        _state()
+        name = target._name if target else 0
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
+        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
+
+    def _read(self, rectangle: tuple[int, int, int, int], layout: int, kind: int) -> Array:
+        words = np.empty((rectangle[3], rectangle[2]), np.uint32)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
+        gl.glReadPixels(*rectangle, layout, kind, words.ctypes.data)
+        return words[::-1]
+
+    def read_colour(self) -> Array:
+        """RGB, top row first."""
+        return self._read((0, 0, *self.size), gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)[..., None].view(np.uint8)[..., :3]
+
+    def read_depth_stencil(self, rectangle: tuple[int, int, int, int]) -> tuple[Array, Array]:
+        """Top row first."""
+        words = self._read(rectangle, gl.GL_DEPTH_STENCIL, gl.GL_UNSIGNED_INT_24_8)
+        return (words >> 8) / 0xFFFFFF, words & _ALL_BITS
+
+    def release(self) -> None:
+        _delete(gl.glDeleteFramebuffers, self._name)
+
+
+class BufferTexture:
+    """Lets a shader read a buffer as rows of four integers."""
+
+    def __init__(self) -> None:
+        self._name = _generate(gl.glGenTextures)
+
+    def use(self, unit: int, buffer: moderngl.Buffer) -> None:
+        gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+        gl.glBindTexture(gl.GL_TEXTURE_BUFFER, self._name)
+        gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, gl.GL_RGBA32I, buffer.glo)
+
+    def release(self) -> None:
+        _delete(gl.glDeleteTextures, self._name)
+
+
+def draw_many(array: moderngl.VertexArray, counts: Array, byte_offsets: Array, base_vertices: Array) -> None:
+    """Many ranges of the array's 32-bit indices in one call."""
+    counts, base_vertices = counts.astype(np.int32), base_vertices.astype(np.int32)
+    byte_offsets = byte_offsets.astype(np.uintp)
+    gl.glUseProgram(array.program.glo)
+    gl.glBindVertexArray(array.glo)
+    gl.glMultiDrawElementsBaseVertex(
+        gl.GL_TRIANGLES,
+        counts.ctypes.data_as(ctypes.POINTER(gl.GLsizei)),
+        gl.GL_UNSIGNED_INT,
+        byte_offsets.ctypes.data_as(ctypes.POINTER(gl.GLvoid)),
+        len(counts),
+        base_vertices.ctypes.data_as(ctypes.POINTER(gl.GLint)),
+    )
+
+
+def _switch(capability: int, on: object) -> None:
+    (gl.glEnable if on else gl.glDisable)(capability)
+
+
+def scissor(rectangle: tuple[int, int, int, int] | None) -> None:
+    _switch(gl.GL_SCISSOR_TEST, rectangle)
+    if rectangle:
+        gl.glScissor(*rectangle)
+
+
+def _state(
+    *,
+    test_depth: bool = False,
+    write_depth: bool = False,
+    stencil: bool = False,
+    colour: bool = True,
+    cull: bool = False,
+    blend: tuple[int, int] | None = None,
+    wire: bool = False,
+) -> None:
+    _switch(gl.GL_DEPTH_TEST, test_depth)
+    _switch(gl.GL_STENCIL_TEST, stencil)
+    _switch(gl.GL_CULL_FACE, cull)
+    _switch(gl.GL_BLEND, blend)
+    gl.glDepthFunc(gl.GL_LEQUAL)
+    gl.glDepthMask(write_depth)
+    gl.glStencilMask(_ALL_BITS)
+    gl.glColorMask(colour, colour, colour, colour)
+    gl.glPolygonMode(gl.GL_FRONT_AND_BACK, gl.GL_LINE if wire else gl.GL_FILL)
+    if blend:
+        # Alpha is a stroke's scratch space, and must be 1 between strokes.
+        gl.glBlendEquation(gl.GL_FUNC_ADD)
+        gl.glBlendFuncSeparate(*blend, gl.GL_ONE, gl.GL_ONE)
+
+
+def for_terrain() -> None:
+    _state(test_depth=True, write_depth=True, cull=True)
+
+
+def for_overlay(wire: bool = False) -> None:
+    _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA), wire=wire)
+    gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
+
+
+def for_marking(beside_flag: bool) -> None:
+    """Behind the ground, a back face adds one and a front face takes one away. The rest is volumes round it."""
+    _state(test_depth=True, stencil=True, colour=False)
+    gl.glStencilMask(_COUNT_BITS if beside_flag else _ALL_BITS)
+    gl.glStencilFunc(gl.GL_ALWAYS, 0, _ALL_BITS)
+    gl.glStencilOpSeparate(gl.GL_BACK, gl.GL_KEEP, gl.GL_INCR_WRAP, gl.GL_KEEP)
+    gl.glStencilOpSeparate(gl.GL_FRONT, gl.GL_KEEP, gl.GL_DECR_WRAP, gl.GL_KEEP)
+
+
+def for_folding() -> None:
+    """Turns any count into the flag, leaving the count free for another round."""
+    _state(stencil=True, colour=False)
+    gl.glStencilFunc(gl.GL_NOTEQUAL, _FLAG, _COUNT_BITS)
+    gl.glStencilOp(gl.GL_KEEP, gl.GL_KEEP, gl.GL_REPLACE)
+
+
+def for_painting() -> None:
+    """Blends once wherever the stencil is not zero, and zeroes it."""
+    _state(stencil=True, blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA))
+    gl.glStencilFunc(gl.GL_NOTEQUAL, 0, _ALL_BITS)
+    gl.glStencilOp(gl.GL_KEEP, gl.GL_KEEP, gl.GL_ZERO)
+
+
+def for_stroke_marking() -> None:
+    """Leaves in alpha how much of the picture shows through the segment that covers most of it."""
+    _state(blend=(gl.GL_ZERO, gl.GL_ONE))
+    gl.glBlendEquationSeparate(gl.GL_FUNC_ADD, gl.GL_MIN)
+
+
+def for_stroke_painting() -> None:
+    """Blends once by what marking left in alpha, and sets alpha back."""
+    _state(blend=(gl.GL_ONE_MINUS_DST_ALPHA, gl.GL_DST_ALPHA))

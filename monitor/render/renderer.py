@@ -1,0 +1,66 @@
+"""A frame: terrain, then the layers' masks, then the events' masks and symbols.
+
+The events' masks are redrawn every frame. The terrain, and the layers on it, are kept while they would come
+out the same, which on a watch is nearly always.
+"""
+
+from collections import deque
+
+import moderngl
+
+from monitor.render import debug
+from monitor.render.canvas import Canvas
+from monitor.render.draping import Draper
+from monitor.render.programs import Programs
+from monitor.render.terrain import TerrainPainter
+from monitor.terrain.ellipsoid import Array
+from monitor.terrain.quadtree import Selection
+from monitor.volumes.cache import VolumeCache
+from monitor.volumes.masks import Plan
+
+SKY = (6 / 255, 8 / 255, 13 / 255)
+_FRESH_FRAMES = 20
+"""How long the debug view picks out a volume after it was built."""
+
+
+class Renderer:
+    def __init__(self, context: moderngl.Context, layers: VolumeCache, events: VolumeCache) -> None:
+        self.programs = Programs(context)
+        self.canvas = Canvas(context, (1, 1))
+        self._terrain = TerrainPainter(self.programs)
+        self._drapers = Draper(self.programs, layers), Draper(self.programs, events)
+        self._selection: Selection | None = None
+        self._layers_drawn: tuple[Plan, float] | None = None
+        self._editions = deque([(0, 0)], maxlen=_FRESH_FRAMES)
+
+    def draw(self, selection: Selection, scale: float = 1.0, show_volumes: bool = False) -> None:
+        """Leaves the picture in `canvas.frame`, and that in use."""
+        view, depth = selection.view, selection.depth
+        if view.size != self.canvas.size:
+            self.canvas.release()
+            self.canvas = Canvas(self.programs.context, view.size)
+        self.programs.look(view, depth)
+        if selection is not self._selection:
+            self.canvas.terrain.whole.clear(SKY)
+            self._terrain.draw(selection)
+            self._selection, self._layers_drawn = selection, None
+        plans = [draper.plan(view, depth) for draper in self._drapers]
+        if self._layers_drawn != (plans[0], scale):
+            self._drapers[0].drape(plans[0], self.canvas.terrain, self.canvas.layers, scale)
+            self._layers_drawn = plans[0], scale
+        self._drapers[1].drape(plans[1], self.canvas.layers, self.canvas.frame, scale)
+        self.canvas.frame.colour_only.use()
+        if show_volumes:
+            debug.draw_boxes(self.programs, selection)
+            for draper, plan, edition in zip(self._drapers, plans, self._editions[0], strict=True):
+                debug.draw_volumes(draper, plan, edition)
+        self._editions.append((self._drapers[0].cache.edition, self._drapers[1].cache.edition))
+
+    def positions(self, pixel: tuple[int, int] | None = None) -> Array:
+        """The ground of the last frame: see Canvas.positions."""
+        assert self._selection, "nothing has been drawn"
+        return self.canvas.positions(self._selection.view, self._selection.depth.near_m, pixel)
+
+    def release(self) -> None:
+        for resource in (*self._drapers, self._terrain, self.canvas, self.programs):
+            resource.release()

@@ -1,0 +1,74 @@
+"""Draws the quadtree's tiles, and keeps the recently drawn ones on the GPU."""
+
+import itertools
+from collections import OrderedDict
+
+import moderngl
+import numpy as np
+
+from monitor.render import raw
+from monitor.render.programs import Programs
+from monitor.terrain.ellipsoid import Array
+from monitor.terrain.quadtree import Selection
+from monitor.terrain.tile import CELLS, STRIDES, TEXELS, Tile
+
+_SPARE_TILES = 256
+_POSTS = np.arange((CELLS + 1) ** 2).reshape(CELLS + 1, CELLS + 1)
+_RIM = np.r_[_POSTS[:-1, 0], _POSTS[-1, :-1], _POSTS[:0:-1, -1], _POSTS[0, :0:-1]]
+"""Anticlockwise. A copy of these follows the posts, as the skirt's lower edge."""
+
+
+def _indices(stride: int) -> Array:
+    posts = _POSTS[::stride, ::stride]
+    north_west, north_east, south_west, south_east = posts[:-1, :-1], posts[:-1, 1:], posts[1:, :-1], posts[1:, 1:]
+    ground = np.stack([north_west, south_west, south_east, north_west, south_east, north_east], axis=-1)
+    top, hem = _RIM[::stride], _POSTS.size + np.arange(len(_RIM))[::stride]
+    skirt = np.c_[top, hem, np.roll(hem, -1), top, np.roll(hem, -1), np.roll(top, -1)]
+    return np.r_[ground.ravel(), skirt.ravel()].astype(np.uint16)
+
+
+class TerrainPainter:
+    def __init__(self, programs: Programs) -> None:
+        self._context, self._program = programs.context, programs.get("terrain", "terrain")
+        row, column = np.divmod(np.r_[_POSTS.ravel(), _RIM], CELLS + 1)
+        texels = (np.c_[column, row] * TEXELS / CELLS + 0.5) / (TEXELS + 1)
+        self._posts = self._context.buffer(np.c_[texels, np.arange(len(row)) >= _POSTS.size].astype(np.float32))
+        meshes = [_indices(stride) for stride in STRIDES]
+        firsts = itertools.accumulate(map(len, meshes), initial=0)
+        self._ranges = {stride: (len(mesh), next(firsts)) for stride, mesh in zip(STRIDES, meshes, strict=True)}
+        self._indices = self._context.buffer(np.concatenate(meshes))
+        self._uploaded: OrderedDict[Tile, tuple[moderngl.VertexArray, moderngl.Texture, moderngl.Buffer]] = (
+            OrderedDict()
+        )
+
+    def draw(self, selection: Selection) -> None:
+        raw.for_terrain()
+        skirt_m = self._program["skirt_m"]
+        for drawn in selection.tiles:
+            if drawn.tile not in self._uploaded:
+                self._upload(drawn.tile)
+            self._uploaded.move_to_end(drawn.tile)
+            array, picture, _ = self._uploaded[drawn.tile]
+            picture.use(0)
+            skirt_m.value = drawn.skirt_m
+            array.render(moderngl.TRIANGLES, *self._ranges[drawn.stride])
+        self._keep(len(selection.tiles) + _SPARE_TILES)
+
+    def _upload(self, tile: Tile) -> None:
+        steps = tile.position_steps.reshape(-1, 3)
+        positions = self._context.buffer(np.r_[steps, steps[_RIM]])
+        picture = self._context.texture(tile.texels.shape[:2], 4, tile.texels)
+        picture.repeat_x = picture.repeat_y = False
+        content = [(positions, "3i", "steps"), (self._posts, "3f", "post")]
+        array = self._context.vertex_array(self._program, content, self._indices, index_element_size=2)
+        self._uploaded[tile] = array, picture, positions
+
+    def _keep(self, count: int) -> None:
+        while len(self._uploaded) > count:
+            for resource in self._uploaded.popitem(last=False)[1]:
+                resource.release()
+
+    def release(self) -> None:
+        self._keep(0)
+        self._posts.release()
+        self._indices.release()

@@ -1,0 +1,97 @@
+"""A cache's volumes on the GPU, and the calls that draw chosen pieces of them."""
+
+import itertools
+
+import moderngl
+import numpy as np
+
+from monitor.render import raw
+from monitor.render.programs import Programs
+from monitor.terrain.ellipsoid import Array
+from monitor.volumes.batch import UNIT_BYTES, Kind
+from monitor.volumes.cache import VolumeCache
+from monitor.volumes.curtain import MOST_SEGMENTS
+from monitor.volumes.ellipse import TEMPLATES, choose_templates
+
+VOLUMES_UNIT = 1
+_INSTANCES = 256
+"""As many as the shader has addresses for."""
+
+
+class VolumeBuffer:
+    def __init__(self, programs: Programs, cache: VolumeCache) -> None:
+        self.cache, self._programs, self._context = cache, programs, programs.context
+        self._buffer, self._texture = self._context.buffer(reserve=1 << 16), raw.BufferTexture()
+        rectangles = (4 * np.arange(MOST_SEGMENTS)[:, None] + (0, 1, 2, 2, 1, 3)).ravel()
+        templates = [rectangles, *(template.indices() for template in TEMPLATES)]
+        self._template_starts = list(itertools.accumulate(map(len, templates)))
+        self._templates = self._context.buffer(np.concatenate(templates).astype(np.uint32))
+        self._arrays: dict[tuple[str, str], moderngl.VertexArray] = {}
+
+    def upload(self) -> None:
+        """Writes only what was built since the last call."""
+        uploads = self.cache.take_uploads()
+        needed = max((address * UNIT_BYTES + words.nbytes for address, words in uploads), default=0)
+        if needed > self._buffer.size:
+            larger = self._context.buffer(reserve=needed * 3 // 2 // UNIT_BYTES * UNIT_BYTES)
+            self._context.copy_buffer(larger, self._buffer)
+            self._release_buffer()
+            self._buffer = larger
+        for address, words in uploads:
+            self._buffer.write(np.ascontiguousarray(words), address * UNIT_BYTES)
+        self._texture.use(VOLUMES_UNIT, self._buffer)
+
+    def _array(self, vertex: str, fragment: str, uniforms: dict[str, object]) -> moderngl.VertexArray:
+        program = self._programs.get(vertex, fragment)
+        if (vertex, fragment) not in self._arrays:
+            content = [(self._buffer, "3i 1f", "steps", "height_m")] if vertex == "prism" else []
+            indices = self._buffer if content else self._templates
+            self._arrays[vertex, fragment] = self._context.vertex_array(program, content, indices)
+        for name, value in {**uniforms, "volumes": VOLUMES_UNIT}.items():
+            if uniform := program.get(name, None):
+                uniform.value = value
+        return self._arrays[vertex, fragment]
+
+    def draw(self, rows: Array, pixel_m: Array, outlines: bool, fragment: str, **uniforms: object) -> None:
+        """Prisms, or with `outlines` curtains, for these rows of the cache's table."""
+        is_ellipse = self.cache["kind"][rows] == Kind.ELLIPSE
+        if is_ellipse.any():
+            self._draw_ellipses(rows[is_ellipse], pixel_m[is_ellipse], outlines, fragment, uniforms)
+        if len(rows := rows[~is_ellipse]):
+            counts, address = self.cache["count"][rows], self.cache["address"][rows]
+            if outlines:
+                raw.draw_many(self._array("line_curtain", fragment, uniforms), counts, np.zeros(len(rows)), 4 * address)
+            else:
+                offsets = (address + self.cache["index_offset"][rows]) * UNIT_BYTES
+                raw.draw_many(self._array("prism", fragment, uniforms), counts, offsets, 2 * address)
+
+    def _draw_ellipses(
+        self, rows: Array, pixel_m: Array, outlines: bool, fragment: str, uniforms: dict[str, object]
+    ) -> None:
+        array = self._array("ellipse_curtain" if outlines else "ellipse_prism", fragment, uniforms)
+        chosen = choose_templates(self.cache["radius_m"][rows], pixel_m)
+        for index in set(chosen.tolist()):
+            alike = rows[chosen == index]
+            if outlines:
+                array.program["spokes"].value = TEMPLATES[index].spokes
+                first, count = 0, 6 * TEMPLATES[index].spokes * int(self.cache["count"][alike].max())
+            else:
+                array.program["spacing"].value = TEMPLATES[index].spacing
+                first, count = (
+                    self._template_starts[index],
+                    self._template_starts[index + 1] - self._template_starts[index],
+                )
+            for start in range(0, len(alike), _INSTANCES):
+                addresses = self.cache["address"][alike[start : start + _INSTANCES]].astype(np.int32)
+                array.program["addresses"].write(np.resize(addresses, _INSTANCES))
+                array.render(moderngl.TRIANGLES, count, first, len(addresses))
+
+    def _release_buffer(self) -> None:
+        for resource in (*self._arrays.values(), self._buffer):
+            resource.release()
+        self._arrays.clear()
+
+    def release(self) -> None:
+        self._release_buffer()
+        self._templates.release()
+        self._texture.release()

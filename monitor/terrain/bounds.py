@@ -1,0 +1,62 @@
+"""The quadtree of height bounds, and all that draping may know about a terrain apart from its depth buffer."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from monitor.terrain.ellipsoid import Array
+
+_SPAN = 6
+"""A query reads at most this many nodes along each axis, from the finest level at which that is enough."""
+
+
+class HeightBounds(Protocol):
+    def height_range(self, boxes: Array) -> tuple[Array, Array]:
+        """The lowest and highest ground in each row of west, south, east, north. Never changes for a box."""
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    """How to read a terrain's depth buffer, and how far the ground in it may stray from the height bounds.
+
+    A coarse mesh sags and cuts corners. Volumes grow by that much on the GPU, so LOD never rebuilds one.
+    """
+
+    near_m: float
+    """Depth is 1 - near_m / distance ahead, and the sky is 1. No ground is nearer than this."""
+    lowest_m: float
+    """The lowest ground anywhere, which sets how far off the horizon can be."""
+    slack_m: float
+    slack_per_metre: float
+    """Ground strays no more than `slack_m`, and no more than this share of its distance from the eye."""
+
+
+def _halve(values: Array, pick: np.ufunc) -> Array:
+    rows, columns = values.shape
+    even = np.pad(values, ((0, rows % 2), (0, columns % 2)), "edge") if rows % 2 or columns % 2 else values
+    pairs = pick(even[::2], even[1::2])
+    return pick(pairs[:, ::2], pairs[:, 1::2])
+
+
+class BoundsTree:
+    """Level 0 is the grid itself. Each node above holds the least and greatest of its four children."""
+
+    def __init__(self, values: Array) -> None:
+        self._levels = [(values, values)]
+        while max(self._levels[-1][0].shape) >= _SPAN:
+            low, high = self._levels[-1]
+            self._levels.append((_halve(low, np.minimum), _halve(high, np.maximum)))
+
+    def query(self, first: Array, last: Array) -> tuple[Array, Array]:
+        """The extremes of each block between two rows of (row, column), both included."""
+        extent = (last - first).max(axis=1)
+        levels = np.ceil(np.log2(np.maximum(extent / (_SPAN - 1), 1))).astype(int).clip(max=len(self._levels) - 1)
+        low, high = np.empty(len(first)), np.empty(len(first))
+        for level in set(levels.tolist()):
+            chosen = levels == level
+            nodes = np.minimum((first[chosen, :, None] >> level) + np.arange(_SPAN), last[chosen, :, None] >> level)
+            block = nodes[:, 0, :, None], nodes[:, 1, None, :]
+            low[chosen] = self._levels[level][0][block].min(axis=(1, 2))
+            high[chosen] = self._levels[level][1][block].max(axis=(1, 2))
+        return low, high

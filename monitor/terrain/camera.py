@@ -1,0 +1,66 @@
+"""Where the picture is taken from, and what can be seen from there."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.terrain.ellipsoid import POLAR_RADIUS_M, Array, east_north_up, to_ecef
+
+HORIZONTAL_FIELD_DEG = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """Looks at a point from `range_m` away. Heading runs clockwise from north; a pitch of -90 is straight down."""
+
+    longitude: float
+    latitude: float
+    range_m: float
+    heading_deg: float = 0.0
+    pitch_deg: float = -90.0
+    height_m: float = 0.0
+    """Of the point looked at, as drawn."""
+
+
+class View:
+    """A camera and a picture size. Pixel coordinates start at the top left corner."""
+
+    def __init__(self, camera: Camera, size: tuple[int, int]) -> None:
+        self.camera, self.size = camera, size
+        east, north, up = east_north_up(camera.longitude, camera.latitude)
+        heading, pitch = math.radians(camera.heading_deg), math.radians(camera.pitch_deg)
+        level = math.sin(heading) * east + math.cos(heading) * north
+        forward = math.cos(pitch) * level + math.sin(pitch) * up
+        right = math.cos(heading) * east - math.sin(heading) * north
+        self.axes = np.array([right, math.cos(pitch) * up - math.sin(pitch) * level, forward])
+        """Right, up and forward, as rows."""
+        self.eye = to_ecef(camera.longitude, camera.latitude, camera.height_m) - camera.range_m * forward
+        self.focal_px = size[0] / 2 / math.tan(math.radians(HORIZONTAL_FIELD_DEG / 2))
+        x, y = size[0] / 2 / self.focal_px, size[1] / 2 / self.focal_px
+        sides = np.array([[1, 0, x], [-1, 0, x], [0, 1, y], [0, -1, y]])
+        self.inward = sides / np.linalg.norm(sides, axis=1, keepdims=True) @ self.axes
+        """Unit normals of the frustum's four sides, which all pass through the eye."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and (self.camera, self.size) == (other.camera, other.size)
+
+    def __hash__(self) -> int:
+        return hash((self.camera, self.size))
+
+    def project(self, position_ecef: Array) -> tuple[Array, Array]:
+        """Pixel coordinates, and the distance ahead of the eye, without which they mean nothing."""
+        local = (position_ecef - self.eye) @ self.axes.T
+        scale = self.focal_px / np.maximum(local[..., 2:], 1e-6)
+        return np.array(self.size) / 2 + local[..., :2] * scale * (1, -1), local[..., 2]
+
+    def unproject(self, x: Array | float, y: Array | float, ahead_m: Array | float) -> Array:
+        right, up = (x - self.size[0] / 2) / self.focal_px, (self.size[1] / 2 - y) / self.focal_px
+        ray = np.stack(np.broadcast_arrays(right, up, 1.0), axis=-1) @ self.axes
+        return self.eye + ray * np.asarray(ahead_m)[..., None]
+
+    def before_horizon(self, distance_m: Array, outermost_m: Array, lowest_ground_m: float) -> Array:
+        """Whether something this far off, reaching this far from the Earth's centre, may show above the globe."""
+        solid = (POLAR_RADIUS_M + lowest_ground_m) ** 2
+        to_horizon = math.sqrt(max(self.eye @ self.eye - solid, 0))
+        return distance_m <= to_horizon + np.sqrt(np.maximum(outermost_m**2 - solid, 0))

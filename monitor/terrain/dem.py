@@ -1,0 +1,119 @@
+"""Elevation files, in any form and projection that rasterio opens."""
+
+import logging
+import math
+import threading
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from feeds.errors import QuakeshadeError
+from monitor.terrain.ellipsoid import Array
+from monitor.terrain.grid import Grid, Lattice
+
+log = logging.getLogger(__name__)
+
+RESIDENT_CELLS = 4_000_000
+"""A larger grid keeps only an overview of this size in memory, and its detail is read by window."""
+LOWEST_M, HIGHEST_M = -11_500, 9_000
+"""Heights beyond these are voids, whatever the file calls them."""
+_WGS84 = "EPSG:4326"
+_BLOCK_CACHE_BYTES = 128 << 20
+
+
+class Dem:
+    def __init__(self, path: Path) -> None:
+        import rasterio
+
+        self._path, self._lock = path, threading.Lock()
+        if not path.exists():
+            raise QuakeshadeError(f"{path}: no such file; check the path given to --dem")
+        try:
+            with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+                self._file = rasterio.open(path.resolve())
+        except rasterio.errors.RasterioError as error:
+            raise QuakeshadeError(f"{path}: not an elevation grid that GDAL reads; convert it to GeoTIFF") from error
+        self._crs = self._file.crs or self._assume_degrees()
+        self.lattice = self._own_lattice()
+        """The file's own resolution, in longitude and latitude."""
+        factor = math.ceil(math.sqrt(self.lattice.rows * self.lattice.columns / RESIDENT_CELLS))
+        resident = self.lattice.coarser(factor)
+        self.grid = Grid(resident, self.read(resident))
+        self.windowed = factor > 1
+        if np.isnan(self.grid.values).all():
+            raise QuakeshadeError(f"{path}: holds no heights between {LOWEST_M} and {HIGHEST_M} m; check its unit")
+
+    def _assume_degrees(self) -> str:
+        west, south, east, north = self._file.bounds
+        slop = max(self._file.res)
+        in_range = west >= -180 - slop and east <= 360 + slop and max(abs(south), abs(north)) <= 90 + slop
+        if self._file.transform.is_identity or not in_range:
+            raise QuakeshadeError(
+                f"{self._path}: states no coordinate system and its bounds are not degrees; "
+                "give it one with `rio edit-info --crs`"
+            )
+        log.info("%s states no coordinate system; its bounds are degrees, so it is read as WGS84", self._path)
+        return _WGS84
+
+    def _own_lattice(self) -> Lattice:
+        from rasterio.warp import transform_bounds
+
+        columns, rows = self._file.width, self._file.height
+        x, y = self._file.transform @ (np.array([0, columns, 0, columns]), np.array([0, 0, rows, rows]))
+        west, south, east, north = transform_bounds(self._crs, _WGS84, x.min(), y.min(), x.max(), y.max())
+        if not np.isfinite([west, south, east, north]).all():
+            raise QuakeshadeError(f"{self._path}: its bounds do not fit its coordinate system; check both")
+        step_east, step_south = (east - west + 360 * (east < west)) / columns, (north - south) / rows
+        return Lattice(west + step_east / 2, north - step_south / 2, step_east, step_south, columns, rows)
+
+    def read(self, points: Lattice) -> Array:
+        """Heights at the points, NaN where there are none. Reads no more cells than the points can show."""
+        import rasterio
+        from rasterio.warp import Resampling, reproject, transform_bounds
+        from rasterio.windows import Window
+
+        heights = np.full(points.shape, np.nan, np.float32)
+        # Put the points on the same turn round the globe as the file, which may run from 0 to 360.
+        turns = round(float(self.lattice.box[0, ::2].mean() - points.box[0, ::2].mean()) / 360)
+        around = points.grown(2, 2).box[0] + (360 * turns, 0, 360 * turns, 0)
+        own = self.lattice.grown(1, 1).box[0]
+        west, south = np.maximum(around[:2], own[:2])
+        east, north = np.minimum(around[2:], own[2:])
+        left, bottom, right, top = transform_bounds(_WGS84, self._crs, west, max(south, -90), east, min(north, 90))
+        corners = np.array(~self._file.transform @ (np.array([left, right] * 2), np.array([top, top, bottom, bottom])))
+        size = np.array([self._file.width, self._file.height])
+        first = (np.floor(corners.min(axis=1)) - 2).clip(0, size).astype(int)
+        extent = (np.ceil(corners.max(axis=1)) + 2).clip(0, size).astype(int) - first
+        if west >= east or south >= north or not extent.all():
+            return heights
+        skip = max(1, round(points.step_south / self.lattice.step_south))
+        columns, rows = -(-extent // skip)
+        try:
+            with self._lock, rasterio.Env(GDAL_CACHEMAX=_BLOCK_CACHE_BYTES):
+                cells = self._file.read(
+                    1,
+                    window=Window(*first, *extent),
+                    out_shape=(rows, columns),
+                    out_dtype=np.float32,
+                    masked=True,
+                    resampling=Resampling.average if skip <= 4 else Resampling.nearest,
+                )
+        except rasterio.errors.RasterioError as error:
+            raise QuakeshadeError(f"{self._path}: damaged or cut short; copy it again") from error
+        cells = cells.filled(np.nan) * self._file.scales[0] + self._file.offsets[0]
+        cells[(cells < LOWEST_M) | (cells > HIGHEST_M)] = np.nan
+        affine = rasterio.Affine
+        corner = points.west + 360 * turns - points.step_east / 2, points.north + points.step_south / 2
+        reproject(
+            cells,
+            heights,
+            src_transform=self._file.transform @ affine.translation(*first) @ affine.scale(*extent / (columns, rows)),
+            dst_transform=affine.translation(*corner) @ affine.scale(points.step_east, -points.step_south),
+            src_crs=self._crs,
+            dst_crs=_WGS84,
+            src_nodata=np.nan,
+            dst_nodata=np.nan,
+            resampling=Resampling.bilinear,
+        )
+        return heights

@@ -1,0 +1,145 @@
+"""Values at even steps of longitude and latitude, and interpolation between them."""
+
+import functools
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from monitor.terrain.bounds import BoundsTree
+from monitor.terrain.ellipsoid import Array
+
+
+@dataclass(frozen=True, slots=True)
+class Lattice:
+    """Points in rows from north to south. `west` and `north` are the first point, not the edge of a cell."""
+
+    west: float
+    north: float
+    step_east: float
+    step_south: float
+    columns: int
+    rows: int
+
+    @property
+    def longitudes(self) -> Array:
+        return self.west + self.step_east * np.arange(self.columns)
+
+    @property
+    def latitudes(self) -> Array:
+        return self.north - self.step_south * np.arange(self.rows)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
+    @property
+    def box(self) -> Array:
+        """West, south, east and north, as one row."""
+        south, east = self.north - self.step_south * (self.rows - 1), self.west + self.step_east * (self.columns - 1)
+        return np.array([[self.west, south, east, self.north]])
+
+    @property
+    def wraps(self) -> bool:
+        return self.step_east * (self.columns + 0.5) > 360
+
+    def grown(self, columns: int, rows: int) -> Self:
+        """With this many more points on each side."""
+        west, north = self.west - columns * self.step_east, self.north + rows * self.step_south
+        return type(self)(
+            west, north, self.step_east, self.step_south, self.columns + 2 * columns, self.rows + 2 * rows
+        )
+
+    def coarser(self, factor: int) -> Self:
+        """The centres of blocks of `factor` points."""
+        shift = (factor - 1) / 2
+        west, north = self.west + shift * self.step_east, self.north - shift * self.step_south
+        columns, rows = -(-self.columns // factor), -(-self.rows // factor)
+        return type(self)(west, north, self.step_east * factor, self.step_south * factor, columns, rows)
+
+    def column(self, longitude: Array) -> Array:
+        """Fractional, on whichever turn round the globe is nearest."""
+        middle = (self.columns - 1) / 2
+        return middle + ((longitude - self.west - middle * self.step_east + 180) % 360 - 180) / self.step_east
+
+    def row(self, latitude: Array) -> Array:
+        return (self.north - latitude) / self.step_south
+
+    def touches(self, boxes: Array) -> Array:
+        west, south, east, north = self.box[0]
+        start = (boxes[:, 0] - west) % 360
+        meets = (start <= east - west) | (start + boxes[:, 2] - boxes[:, 0] >= 360) | self.wraps
+        return meets & (boxes[:, 1] <= north) & (boxes[:, 3] >= south)
+
+
+def _taps(position: Array, count: int, wraps: bool, smooth: bool) -> tuple[Array, Array]:
+    """Indices and weights along one axis: linear, or a cubic B-spline."""
+    base = np.floor(position)
+    t = (position - base).astype(np.float32)
+    if smooth:
+        s = 1 - t
+        offsets, weights = (
+            np.arange(-1, 3),
+            np.array([s**3, 3 * t**3 - 6 * t**2 + 4, 3 * s**3 - 6 * s**2 + 4, t**3]) / 6,
+        )
+    else:
+        offsets, weights = np.arange(2), np.array([1 - t, t])
+    indices = base.astype(np.int64) + offsets[:, None]
+    return indices % count if wraps else indices.clip(0, count - 1), weights
+
+
+def interpolate(values: Array, rows: Array, columns: Array, wraps: bool = False, smooth: bool = False) -> Array:
+    """The values at every pair of a fractional row and column. Past the border, the border's values hold."""
+    row_indices, row_weights = _taps(rows, values.shape[0], False, smooth)
+    column_indices, column_weights = _taps(columns, values.shape[1], wraps, smooth)
+    needed, row_slots = np.unique(row_indices, return_inverse=True)
+    across = np.einsum("rtc...,tc->rc...", values[needed[:, None, None], column_indices], column_weights)
+    return np.einsum("trc...,tr->rc...", across[row_slots.reshape(row_indices.shape)], row_weights)
+
+
+class Grid:
+    def __init__(self, lattice: Lattice, values: Array) -> None:
+        self.lattice, self.values = lattice, values
+
+    @functools.cached_property
+    def _halved(self) -> "Grid":
+        rows, columns = self.values.shape
+        even = np.pad(self.values, ((0, rows % 2), (0, columns % 2)), "edge")
+        pairs = np.add(even[::2], even[1::2], dtype=np.float32)
+        return Grid(self.lattice.coarser(2), (pairs[:, ::2] + pairs[:, 1::2]) / 4)
+
+    @functools.cached_property
+    def _bounds(self) -> BoundsTree:
+        return BoundsTree(self.values)
+
+    def sample(self, points: Lattice, smooth: bool = False) -> Array:
+        """Averages where the points are sparser than the grid. `smooth` has no creases, but misses the samples."""
+        own = self.lattice
+        if points.step_south >= 2 * own.step_south and min(own.shape) > 2 and not (own.wraps and own.columns % 2):
+            return self._halved.sample(points, smooth)
+        return interpolate(self.values, own.row(points.latitudes), own.column(points.longitudes), own.wraps, smooth)
+
+    def at(self, longitudes: Array, latitudes: Array) -> Array:
+        own = self.lattice
+        rows, row_weights = _taps(own.row(latitudes), own.rows, False, False)
+        columns, column_weights = _taps(own.column(longitudes), own.columns, own.wraps, False)
+        return (self.values[rows[:, None], columns[None]] * row_weights[:, None] * column_weights[None]).sum(
+            axis=(0, 1)
+        )
+
+    def extremes(self, boxes: Array) -> tuple[Array, Array]:
+        """Bounds on the interpolated values in each box."""
+        own = self.lattice
+        turn = 360 / own.step_east
+        west = (boxes[:, 0] - own.west) % 360 / own.step_east
+        east = west + (boxes[:, 2] - boxes[:, 0]) / own.step_east
+        north, south = own.row(boxes[:, 3]), own.row(boxes[:, 1])
+        low, high = np.full(len(boxes), np.inf), np.full(len(boxes), -np.inf)
+        # A box may reach the grid from its inside, and again after going round the globe.
+        for shift, reaches in ((0, west < own.columns), (turn, east > turn - 1)):
+            if reaches.any():
+                first = np.floor(np.c_[north, west - shift][reaches]).clip(0, np.array(own.shape) - 1).astype(int)
+                last = np.ceil(np.c_[south, east - shift][reaches]).clip(0, np.array(own.shape) - 1).astype(int)
+                least, greatest = self._bounds.query(first, last)
+                low[reaches], high[reaches] = np.minimum(low[reaches], least), np.maximum(high[reaches], greatest)
+        return low, high

@@ -1,0 +1,59 @@
+"""A regional grid laid over coarser relief, with no cliff where it ends.
+
+A grid and the relief under it can differ by a kilometre at the border. Fading the grid out would spoil real
+data, so the ground outside is bent to meet it: the difference at the border is carried outward and dies away
+over a margin. Voids are filled in the same way. A fine grid's margin is narrow, so coarser copies of the grid,
+its aprons, go underneath and take up most of the difference.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
+from monitor.terrain.grid import Grid, Lattice
+
+MARGIN_CELLS = 32
+_WIDEST_MARGIN_M = 6000
+_APRON_FACTOR = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    heights: Grid
+    weight: Grid
+    """1 wherever there is data, falling to 0 at the patch's border."""
+
+
+def margin(lattice: Lattice) -> Lattice:
+    return lattice.grown(0 if lattice.wraps else MARGIN_CELLS, MARGIN_CELLS)
+
+
+def aprons(grid: Grid) -> list[Grid]:
+    """Ever coarser copies, until one has a margin wide enough for a gentle slope. Voids are NaN."""
+    if grid.lattice.step_south * METRES_PER_DEGREE * MARGIN_CELLS >= _WIDEST_MARGIN_M:
+        return []
+    coarse = grid.lattice.coarser(_APRON_FACTOR)
+    padding = [(0, -count % _APRON_FACTOR) for count in grid.values.shape]
+    blocks = np.pad(grid.values, padding, "edge").reshape(coarse.rows, _APRON_FACTOR, coarse.columns, _APRON_FACTOR)
+    with np.errstate(invalid="ignore"):
+        mean = np.nansum(blocks, axis=(1, 3)) / np.isfinite(blocks).sum(axis=(1, 3), dtype=np.float32)
+    apron = Grid(coarse, mean)
+    return [apron, *aprons(apron)]
+
+
+def blend(grid: Grid, under: Array) -> Patch:
+    """`under` holds the relief so far at the points of `margin(grid.lattice)`."""
+    from scipy import ndimage
+
+    lattice = margin(grid.lattice)
+    padding = [((outer - inner) // 2,) * 2 for outer, inner in zip(lattice.shape, grid.values.shape, strict=True)]
+    difference = np.pad(grid.values, padding, constant_values=np.nan) - under
+    cells_away, nearest = ndimage.distance_transform_edt(np.isnan(difference), return_indices=True)
+    carried = difference[tuple(nearest)]
+    # Carried straight out, every ridge at the border would run on as a streak.
+    blur = (cells_away / 6).clip(max=1)
+    carried += blur * (ndimage.uniform_filter(carried, 13) - carried)
+    fade = (1 - (cells_away - 1) / (MARGIN_CELLS - 2)).clip(0, 1)
+    weight = fade * fade * (3 - 2 * fade)
+    return Patch(Grid(lattice, (under + carried).astype(np.float32)), Grid(lattice, weight.astype(np.float32)))

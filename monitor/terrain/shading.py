@@ -1,0 +1,52 @@
+"""The terrain's colours: a muted hillshade, so that strong colour on the map always means something."""
+
+import numpy as np
+
+from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
+from monitor.terrain.grid import Lattice
+from monitor.terrain.relief import Surface
+
+_LAND = {0: (58, 68, 64), 600: (68, 76, 70), 1500: (82, 85, 78), 3000: (96, 96, 92), 5500: (120, 122, 126)}
+_SEA = {0: (27, 45, 66), 200: (23, 39, 60), 3000: (17, 30, 50), 8000: (10, 19, 36)}
+_RAMP_STEP_M = 10
+_TO_SUN = (-0.5, 0.5, 0.707)
+"""East, north and up: from the north-west, as on printed maps."""
+_IMAGERY_BRIGHTNESS = 0.7
+
+
+def _ramp(stops: dict[int, tuple[int, int, int]]) -> Array:
+    metres = np.arange(0, max(stops) + 1, _RAMP_STEP_M)
+    return np.array([np.interp(metres, list(stops), band) for band in zip(*stops.values(), strict=True)], np.float32)
+
+
+_LAND_RAMP, _SEA_RAMP = _ramp(_LAND), _ramp(_SEA)
+
+
+def _slopes(heights: Array) -> tuple[Array, Array]:
+    """Rise per step east and north, at all but the outermost points."""
+    return (heights[1:-1, 2:] - heights[1:-1, :-2]) / 2, (heights[:-2, 1:-1] - heights[2:, 1:-1]) / 2
+
+
+def shade(points: Lattice, surface: Surface, data_step_deg: float, sea_floor: bool, imagery: Array | None) -> Array:
+    """RGBA bytes for all but the outermost points. Imagery is NaN where there is none."""
+    step_m = points.step_south * METRES_PER_DEGREE
+    # Averaging flattens slopes, so coarse relief is steepened to keep its shape readable.
+    steepen = max(1.0, (max(points.step_south, data_step_deg) * METRES_PER_DEGREE / 90) ** 0.42) / step_m
+    narrowing = np.cos(np.radians(points.latitudes[1:-1, None])).clip(min=0.05).astype(np.float32)
+    east, north = _slopes(surface.smooth_m)
+    east, north = east * steepen / narrowing, north * steepen
+    lit = (_TO_SUN[2] - _TO_SUN[0] * east - _TO_SUN[1] * north) / np.sqrt(1 + east * east + north * north)
+    relief = lit.clip(min=0) / _TO_SUN[2] - 1
+
+    # Many grids give the sea as exactly zero, so land starts a little above the water.
+    above_water = surface.ground_m - surface.water_level_m - 0.25
+    land = (0.5 + above_water[1:-1, 1:-1] / (np.hypot(*_slopes(above_water)) + 1e-3)).clip(0, 1)
+    index = (surface.smooth_m[1:-1, 1:-1] / _RAMP_STEP_M).astype(np.intp)
+    colour = _LAND_RAMP.take(index, axis=1, mode="clip") * (land * (1 + 0.7 * relief))
+    colour += _SEA_RAMP.take(-index, axis=1, mode="clip") * ((1 - land) * (1 + (0.7 if sea_floor else 0.25) * relief))
+    if imagery is not None:
+        picture = np.moveaxis(imagery[1:-1, 1:-1], -1, 0) * (_IMAGERY_BRIGHTNESS * (1 + 0.3 * relief * land))
+        colour = np.where(np.isnan(picture), colour, picture)
+    texels = np.full((*land.shape, 4), 255, np.uint8)
+    texels[..., :3] = np.moveaxis(colour.clip(0, 254) + 0.5, 0, -1)
+    return texels

@@ -1,0 +1,46 @@
+"""The relief that ships with the package.
+
+A grid is stored as its lattice and the differences along its rows, low bytes apart from high ones, which
+compresses about twice as well as the heights do.
+"""
+
+import dataclasses
+import functools
+from pathlib import Path
+
+import numpy as np
+
+from monitor import data
+from monitor.terrain.grid import Grid, Lattice
+from monitor.terrain.patch import Patch
+
+
+def save_grid(path: Path, grid: Grid) -> None:
+    steps = np.diff(np.rint(grid.values).astype("<i2"), axis=1, prepend=np.int16(0)) + np.int16(128)
+    low, high = np.moveaxis(steps.view(np.uint8).reshape(*steps.shape, 2), -1, 0)
+    np.savez_compressed(path, lattice=dataclasses.astuple(grid.lattice), low=low, high=high)
+
+
+def _load_grid(name: str) -> Grid:
+    with np.load(data.path(name)) as stored:
+        west, north, step_east, step_south, columns, rows = stored["lattice"].tolist()
+        steps = (stored["high"].astype(np.int16) << 8 | stored["low"]) - np.int16(128)
+    lattice = Lattice(west, north, step_east, step_south, int(columns), int(rows))
+    return Grid(lattice, steps.cumsum(axis=1, dtype=np.int16))
+
+
+@functools.cache
+def world() -> Grid:
+    return _load_grid("relief_world.npz")
+
+
+@functools.cache
+def water_level() -> Grid:
+    """Zero at sea and along coasts, and below any land further in, so that depressions stay dry."""
+    return _load_grid("relief_water_level.npz")
+
+
+@functools.cache
+def turkiye() -> Patch:
+    percent = _load_grid("relief_turkiye_weight.npz")
+    return Patch(_load_grid("relief_turkiye.npz"), Grid(percent.lattice, percent.values / np.float32(100)))

@@ -1,0 +1,54 @@
+"""A tile server's files, kept on disk within a size limit. The least recently used go first."""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+import threading
+from collections import OrderedDict
+from pathlib import Path
+
+
+class TileCache:
+    def __init__(self, folder: Path, limit_bytes: int) -> None:
+        self.folder, self.limit_bytes = folder, limit_bytes
+        self.hits = self.misses = 0
+        self._lock = threading.Lock()
+        found = sorted((path.stat().st_mtime, path.name, path.stat().st_size) for path in folder.glob("*.tile"))
+        self._sizes = OrderedDict((name, size) for _, name, size in found)
+        self.size_bytes = sum(self._sizes.values())
+
+    def _path(self, url: str) -> Path:
+        """Named by a digest, since an address may hold an access token."""
+        return self.folder / f"{hashlib.sha256(url.encode()).hexdigest()[:32]}.tile"
+
+    def get(self, url: str) -> bytes | None:
+        path = self._path(url)
+        try:
+            payload = path.read_bytes()
+        except FileNotFoundError:
+            self.misses += 1
+            return None
+        self.hits += 1
+        self._note_use(path.name, len(payload))
+        with contextlib.suppress(OSError):  # A cache carried in on read-only media still serves.
+            os.utime(path)
+        return payload
+
+    def put(self, url: str, payload: bytes) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            partial = Path(scratch, "partial")
+            partial.write_bytes(payload)
+            partial.replace(self._path(url))
+        self._note_use(self._path(url).name, len(payload))
+        with self._lock:
+            while self.size_bytes > self.limit_bytes:
+                name, size = self._sizes.popitem(last=False)
+                (self.folder / name).unlink(missing_ok=True)
+                self.size_bytes -= size
+
+    def _note_use(self, name: str, size: int) -> None:
+        with self._lock:
+            self.size_bytes += size - self._sizes.pop(name, 0)
+            self._sizes[name] = size

@@ -1,0 +1,120 @@
+"""Web Mercator tiles from a server, or from the disk cache when they are there."""
+
+import io
+import logging
+import math
+import re
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from feeds.errors import QuakeshadeError
+from monitor.terrain.dem import HIGHEST_M, LOWEST_M
+from monitor.terrain.ellipsoid import Array
+from monitor.terrain.tile_cache import TileCache
+
+log = logging.getLogger(__name__)
+
+Encoding = Literal["terrarium", "terrain-rgb", "imagery"]
+PRESETS = {"aws": "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{x}/{y}.png"}
+TILE_PX = 256
+MERCATOR_LIMIT_DEG = math.degrees(math.atan(math.sinh(math.pi)))
+_MOST_BYTES, _MOST_PX = 8 << 20, 1024
+_TIMEOUT_S = 15
+
+
+class TileAddress(NamedTuple):
+    zoom: int
+    x: int
+    y: int
+
+
+class TileMissingError(QuakeshadeError):
+    """The server says that it has no such tile."""
+
+
+def mercator_y(latitude: Any) -> Any:
+    """From 0 at the map's northern edge to 1 at its southern."""
+    clamped = np.clip(latitude, -MERCATOR_LIMIT_DEG, MERCATOR_LIMIT_DEG)
+    return 0.5 - np.arcsinh(np.tan(np.radians(clamped))) / (2 * np.pi)
+
+
+def decode(payload: bytes, encoding: Encoding) -> Array:
+    """Metres with NaN for voids, or RGB. A larger tile is averaged down after decoding, never before."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(payload), formats=["PNG", "JPEG", "WEBP"]) as image:
+            if image.width != image.height or image.width % TILE_PX or image.width > _MOST_PX:
+                raise ValueError(f"{image.width}x{image.height} pixels")
+            pixels = np.asarray(image.convert("RGBA"), np.float64)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise QuakeshadeError(f"not a readable picture of 256, 512 or {_MOST_PX} pixels square") from error
+    values = pixels[..., :3]
+    if encoding != "imagery":
+        number = values @ (65536, 256, 1)
+        values = number / 256 - 32768 if encoding == "terrarium" else number / 10 - 10000
+        values[(values < LOWEST_M) | (values > HIGHEST_M) | (number == 0)] = np.nan
+    values[pixels[..., 3] == 0] = np.nan
+    factor = len(values) // TILE_PX
+    return values.reshape(TILE_PX, factor, TILE_PX, factor, *values.shape[2:]).mean(axis=(1, 3)).astype(np.float32)
+
+
+class TileServer:
+    def __init__(self, source: str, encoding: Encoding, max_zoom: int, cache: TileCache) -> None:
+        import httpx
+
+        self._template = PRESETS.get(source.lower(), source)
+        self.encoding, self.max_zoom, self.cache = encoding, max_zoom, cache
+        if not re.match("https?://[^/]", self._template) or any(f"{{{axis}}}" not in self._template for axis in "zxy"):
+            raise QuakeshadeError("tiles need an http(s) address with {z}, {x} and {y} in it, or the preset `aws`")
+        self.name = urlsplit(self._template).netloc.rpartition("@")[2]
+        self._client = httpx.Client(timeout=_TIMEOUT_S, headers={"User-Agent": "quakeshade"}, follow_redirects=True)
+        self._cache_failed = False
+
+    def close(self) -> None:
+        self._client.close()
+
+    def fetch(self, address: TileAddress, must_keep: bool = False) -> Array:
+        url = self._template
+        for axis, number in zip("zxy", address, strict=True):
+            url = url.replace(f"{{{axis}}}", str(number))
+        try:
+            if cached := self.cache.get(url):
+                return decode(cached, self.encoding)
+        except (QuakeshadeError, OSError):
+            pass  # Fetching it again replaces the damaged copy.
+        try:
+            payload = self._download(url)
+            values = decode(payload, self.encoding)
+        except QuakeshadeError as error:
+            raise type(error)(f"{self.name}: tile {'/'.join(map(str, address))}: {error}") from error
+        try:
+            self.cache.put(url, payload)
+        except OSError as error:
+            fault = f"{self.cache.folder}: cannot keep tiles: {error.strerror}"
+            if must_keep:
+                raise QuakeshadeError(fault) from error
+            if not self._cache_failed:
+                log.warning("%s", fault)
+            self._cache_failed = True
+        return values
+
+    def _download(self, url: str) -> bytes:
+        import httpx
+
+        payload = bytearray()
+        try:
+            with self._client.stream("GET", url, headers={"Accept-Encoding": "identity"}) as reply:
+                if reply.status_code in (204, 404):
+                    raise TileMissingError("not on the server")
+                if reply.status_code != 200:
+                    raise QuakeshadeError(f"HTTP {reply.status_code}")
+                for chunk in reply.iter_bytes():
+                    payload += chunk
+                    if len(payload) > _MOST_BYTES:
+                        raise QuakeshadeError(f"larger than {_MOST_BYTES >> 20} MB")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise QuakeshadeError(f"no answer ({type(error).__name__})") from error
+        return bytes(payload)

@@ -1,0 +1,124 @@
+"""Streamed tiles, sampled without ever waiting: what has not come yet is stood in for by its ancestors."""
+
+import logging
+import math
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Collection
+
+import numpy as np
+
+from feeds.errors import QuakeshadeError
+from monitor.terrain.ellipsoid import Array
+from monitor.terrain.grid import Lattice, interpolate
+from monitor.terrain.tile_server import MERCATOR_LIMIT_DEG, TILE_PX, TileAddress, TileServer, mercator_y
+
+log = logging.getLogger(__name__)
+
+_CONNECTIONS = 4
+_HELD_TILES = 384
+_REMEMBERED_FAILURES = 8192
+RETRY_S = 60.0
+
+
+class TileStream:
+    def __init__(self, server: TileServer) -> None:
+        self._server = server
+        self.finest_step_deg = 360 / (TILE_PX << server.max_zoom)
+        self._held: OrderedDict[TileAddress, Array] = OrderedDict()
+        self._failed: OrderedDict[TileAddress, float] = OrderedDict()
+        """When each may be asked for again."""
+        self._wanted: list[TileAddress] = []
+        self._fetching: set[TileAddress] = set()
+        self._changed = threading.Condition()
+        self._closed = False
+        for _ in range(_CONNECTIONS):
+            threading.Thread(target=self._fetch_wanted, name="tiles", daemon=True).start()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._server.close()
+
+    def want(self, addresses: list[TileAddress]) -> None:
+        """Replaces the wish list, most urgent first."""
+        with self._changed:
+            self._wanted = [address for address in dict.fromkeys(addresses) if self._due(address)]
+            self._changed.notify_all()
+
+    def has_come(self, addresses: Collection[TileAddress]) -> bool:
+        return any(address in self._held for address in addresses)
+
+    def is_coming(self, addresses: Collection[TileAddress]) -> bool:
+        """Whether any of them has yet to fail."""
+        return any(address not in self._failed for address in addresses)
+
+    def _due(self, address: TileAddress) -> bool:
+        return not (
+            address in self._held or address in self._fetching or self._failed.get(address, 0) > time.monotonic()
+        )
+
+    def _fetch_wanted(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._wanted or self._closed)
+                if self._closed:
+                    return
+                address = self._wanted.pop(0)
+                self._fetching.add(address)
+            try:
+                outcome: Array | Exception = self._server.fetch(address)
+            except (QuakeshadeError, RuntimeError) as error:  # The second is the client, closed under us.
+                outcome = error
+            with self._changed:
+                self._fetching.remove(address)
+                if isinstance(outcome, Exception):
+                    if not self._failed and not self._closed:
+                        log.warning("%s; coarser data stands in wherever tiles fail", outcome)
+                    self._failed[address] = time.monotonic() + RETRY_S
+                else:
+                    self._failed.pop(address, None)
+                    self._held[address] = outcome
+                for memory, most in ((self._held, _HELD_TILES), (self._failed, _REMEMBERED_FAILURES)):
+                    if len(memory) > most:
+                        memory.popitem(last=False)
+
+    def sample(self, points: Lattice) -> tuple[Array, frozenset[TileAddress]]:
+        """The best values at hand, NaN where there are none, and the tiles that would better them."""
+        bands = (3,) if self._server.encoding == "imagery" else ()
+        values = np.full(points.shape + bands, np.nan, np.float32)
+        mapped = np.abs(points.latitudes) < MERCATOR_LIMIT_DEG
+        lacking: set[TileAddress] = set()
+        if mapped.any():
+            narrowing = math.cos(math.radians(np.abs(points.latitudes[mapped]).mean()))
+            finest = min(round(math.log2(360 / TILE_PX / points.step_south * narrowing)), self._server.max_zoom)
+            x, y = (points.longitudes + 180) / 360, mercator_y(points.latitudes[mapped])
+            best = values[mapped]
+            for zoom in range(max(finest, 0), -1, -1):
+                found, absent = self._sample_zoom(zoom, x, y, bands)
+                best = np.where(np.isnan(best), found, best)
+                lacking |= absent
+                if not np.isnan(best).any():
+                    break
+            values[mapped] = best
+        return values, frozenset(lacking)
+
+    def _sample_zoom(self, zoom: int, x: Array, y: Array, bands: tuple[int, ...]) -> tuple[Array, set[TileAddress]]:
+        """Tiles share no edge samples, so they are joined before interpolating."""
+        count = 1 << zoom
+        columns, rows = x * count * TILE_PX - 0.5, (y * count * TILE_PX - 0.5).clip(0, count * TILE_PX - 1.001)
+        across = range(int(columns[0] // TILE_PX), int((columns[-1] + 1) // TILE_PX) + 1)
+        down = range(int(rows[0] // TILE_PX), int((rows[-1] + 1) // TILE_PX) + 1)
+        addresses = [[TileAddress(zoom, i % count, j) for i in across] for j in down]
+        with self._changed:
+            held = {address: self._held[address] for row in addresses for address in row if address in self._held}
+            for address in held:
+                self._held.move_to_end(address)
+        absent = {address for row in addresses for address in row} - held.keys()
+        if not held:
+            return np.full((len(y), len(x), *bands), np.nan, np.float32), absent
+        void = np.full((TILE_PX, TILE_PX, *bands), np.nan, np.float32)
+        mosaic = np.vstack([np.hstack([held.get(address, void) for address in row]) for row in addresses])
+        return interpolate(mosaic, rows - down[0] * TILE_PX, columns - across[0] * TILE_PX), absent

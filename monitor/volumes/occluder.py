@@ -1,0 +1,94 @@
+"""The incremental occluder builder: from the shapes that changed to the volumes that must.
+
+A volume depends on its footprint and on the height bounds, which never change. Colour, camera, time and the
+terrain's level of detail do not enter into it. Building needs no GL and may run on any one thread; its result,
+an Edit, is applied to the cache as a whole, so that old and new swap within one frame.
+"""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from monitor.terrain.bounds import HeightBounds
+from monitor.volumes import ellipse, footprint
+from monitor.volumes.batch import Batch
+from monitor.volumes.curtain import build_curtains
+from monitor.volumes.prism import build_prisms
+from monitor.volumes.shapes import Ellipse, Fill, Shape, Stroke, Style
+
+_SHAPES_A_BATCH = 2000
+"""Bounds the builder's working memory, and how long it keeps another thread waiting."""
+
+
+@dataclass(slots=True)
+class Edit:
+    removed: list[Hashable] = field(default_factory=list)
+    built: list[tuple[list[Hashable], Batch]] = field(default_factory=list)
+    """A batch's owners index its keys."""
+    styles: dict[Hashable, Style] = field(default_factory=dict)
+    """Of everything built or restyled."""
+    refused: dict[Hashable, str] = field(default_factory=dict)
+
+
+class OccluderBuilder:
+    def __init__(self, bounds: HeightBounds) -> None:
+        self._bounds = bounds
+        self._shapes: dict[Hashable, Shape] = {}
+
+    def update(self, changes: Mapping[Hashable, Shape | None]) -> Edit:
+        """None removes a shape. A shape that cannot be draped is refused with a reason, and harms no other."""
+        edit = Edit()
+        new: dict[type, dict[Hashable, Shape]] = {Ellipse: {}, Fill: {}, Stroke: {}}
+        for key, shape in changes.items():
+            old = self._shapes.pop(key, None)
+            if old and shape and _same_volume(old, shape):
+                self._shapes[key] = shape
+                if old.style != shape.style:
+                    edit.styles[key] = shape.style
+                continue
+            if old:
+                edit.removed.append(key)
+            if shape:
+                new[Ellipse if isinstance(shape.footprint, Ellipse) else type(shape.style)][key] = shape
+        for kind, shapes in new.items():
+            keys = list(shapes)
+            for start in range(0, len(keys), _SHAPES_A_BATCH):
+                self._build(kind, {key: shapes[key] for key in keys[start : start + _SHAPES_A_BATCH]}, edit)
+        return edit
+
+    def _build(self, kind: type, shapes: dict[Hashable, Shape], edit: Edit) -> None:
+        keys = np.fromiter(shapes, object, len(shapes))
+        footprints = np.fromiter((shape.footprint for shape in shapes.values()), object, len(shapes))
+
+        def refuse(reasons: dict[int, str]) -> None:
+            nonlocal keys, footprints
+            edit.refused.update({keys[index]: reason for index, reason in reasons.items()})
+            keys, footprints = np.delete(keys, list(reasons)), np.delete(footprints, list(reasons))
+
+        batch = None
+        if kind is Ellipse:
+            refuse({index: reason for index, each in enumerate(footprints) if (reason := ellipse.fault(each))})
+            batch = ellipse.build_ellipses(footprints.tolist(), self._bounds) if len(keys) else None
+        elif kind is Fill:
+            refuse(footprint.faults(footprints))
+            footprints = footprint.areas(footprints)
+            refuse(dict.fromkeys(np.flatnonzero(shapely.area(footprints) == 0).tolist(), "it has no area"))
+            batch = build_prisms(footprints, self._bounds) if len(keys) else None
+        else:
+            refuse(footprint.faults(footprints))
+            lines, owner = footprint.lines(footprints)
+            # The outline of the whole globe is nothing at all, and that is no fault.
+            present, owner = np.unique(owner, return_inverse=True)
+            keys = keys[present]
+            batch = build_curtains(lines, owner, self._bounds) if len(keys) else None
+        if batch:
+            edit.built.append((keys.tolist(), batch))
+            for key in keys:
+                self._shapes[key], edit.styles[key] = shapes[key], shapes[key].style
+
+
+def _same_volume(old: Shape, new: Shape) -> bool:
+    same_kind = isinstance(new.footprint, Ellipse) or type(old.style) is type(new.style)
+    return same_kind and (old.footprint is new.footprint or old.footprint == new.footprint)
