@@ -32,6 +32,12 @@ def _placeholder(text: str) -> tuple[str, str]:
     return column.strip(), value.strip()
 
 
+def _exaggeration(text: str) -> float:
+    if not 0.1 <= float(text) <= 100:
+        raise ValueError(f"{text} is not between 0.1 and 100")
+    return float(text)
+
+
 def config_options(command: Command) -> Command:
     """Passes `config`: the file's settings, with --store applied."""
 
@@ -57,6 +63,24 @@ def feed_options(command: Command) -> Command:
         if not feeds:
             raise click.UsageError("no feed: give --feed FEED, or a [[feed]] table in the configuration")
         return command(config=config.model_copy(update={"feed": feeds}), **rest)
+
+    return folded
+
+
+def terrain_options(command: Command) -> Command:
+    """Applies the terrain's flags to `config`. Goes below `config_options`."""
+
+    @click.option("--dem", type=FILE, multiple=True, metavar="FILE", help="An elevation grid. Repeatable.")
+    @click.option("--tiles", metavar="URL", help="Terrain tiles: an address with {z}, {x} and {y}, or `aws`.")
+    @click.option("--tile-encoding", type=click.Choice(["terrarium", "terrain-rgb"], False), help="Of --tiles.")
+    @click.option("--imagery", metavar="URL", help="Picture tiles: an address with {z}, {x} and {y}.")
+    @click.option("--exaggeration", type=_exaggeration, metavar="X", help="Of heights, from 0.1 to 100.")
+    @click.option("--sea", type=click.Choice(["surface", "floor"], False), help="Which of the sea's to draw.")
+    @functools.wraps(command)
+    def folded(config: Config, dem: tuple[Path, ...], **rest: Any) -> Any:
+        flags = {name: rest.pop(name) for name in ("tiles", "tile_encoding", "imagery", "exaggeration", "sea")}
+        given = {name: value for name, value in flags.items() if value} | {"dem": config.terrain.dem + dem}
+        return command(config=config.model_copy(update={"terrain": config.terrain.model_copy(update=given)}), **rest)
 
     return folded
 

@@ -7,15 +7,20 @@ from pydantic import Field, ValidationError
 
 from feeds.errors import QuakeshadeError
 from monitor.config.feed import FeedSection
+from monitor.config.layer import LayerSection, MapSection
 from monitor.config.section import Section
 from monitor.config.shaking import ShakingSection
 from monitor.config.sites import SitesSection
 from monitor.config.store import StoreSection
+from monitor.config.terrain import TerrainSection
 
 
 class Config(Section):
     store: StoreSection = Field(default_factory=StoreSection)
     feed: tuple[FeedSection, ...] = ()
+    terrain: TerrainSection = Field(default_factory=TerrainSection)
+    map: MapSection = Field(default_factory=MapSection)
+    layer: tuple[LayerSection, ...] = ()
     shaking: ShakingSection = Field(default_factory=ShakingSection)
     sites: SitesSection = Field(default_factory=SitesSection)
 

@@ -16,7 +16,7 @@ from monitor.volumes.cache import VolumeCache
 from monitor.volumes.masks import Mask, Plan, plan_masks
 from monitor.volumes.shapes import Colour, Fill, Stroke
 
-_PICTURE_UNIT = 0
+_PICTURE_UNIT = 1
 
 
 class Draper:
@@ -25,6 +25,7 @@ class Draper:
         self._plain, self._replacing = (
             programs.context.vertex_array(programs.get("screen", fragment), []) for fragment in ("plain", "replace")
         )
+        self._replacing.program["underlay"].value = _PICTURE_UNIT
         self._planned: tuple[object, Plan] | None = None
 
     def plan(self, view: View, depth: Depth) -> Plan:
@@ -71,6 +72,7 @@ class Draper:
             width_px=scale * style.width_px,
             dash_px=tuple(scale * length for length in style.dash_px),
             colour=style.colour,
+            depth=_PICTURE_UNIT,
         )
         raw.for_stroke_painting()
         self._cover(self._plain, (*style.colour[:3], 1.0))

@@ -13,7 +13,8 @@ from monitor.volumes.cache import VolumeCache
 from monitor.volumes.curtain import MOST_SEGMENTS
 from monitor.volumes.ellipse import TEMPLATES, choose_templates
 
-VOLUMES_UNIT = 1
+_VOLUMES_UNIT = 0
+"""The default, since moderngl cannot set a buffer sampler."""
 _INSTANCES = 256
 """As many as the shader has addresses for."""
 
@@ -39,7 +40,7 @@ class VolumeBuffer:
             self._buffer = larger
         for address, words in uploads:
             self._buffer.write(np.ascontiguousarray(words), address * UNIT_BYTES)
-        self._texture.use(VOLUMES_UNIT, self._buffer)
+        self._texture.use(_VOLUMES_UNIT, self._buffer)
 
     def _array(self, vertex: str, fragment: str, uniforms: dict[str, object]) -> moderngl.VertexArray:
         program = self._programs.get(vertex, fragment)
@@ -47,7 +48,7 @@ class VolumeBuffer:
             content = [(self._buffer, "3i 1f", "steps", "height_m")] if vertex == "prism" else []
             indices = self._buffer if content else self._templates
             self._arrays[vertex, fragment] = self._context.vertex_array(program, content, indices)
-        for name, value in {**uniforms, "volumes": VOLUMES_UNIT}.items():
+        for name, value in uniforms.items():
             if uniform := program.get(name, None):
                 uniform.value = value
         return self._arrays[vertex, fragment]
