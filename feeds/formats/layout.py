@@ -14,7 +14,7 @@ from feeds.report import Intensity, Report
 
 _REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
 _CANCELLED = {"deleted", "cancelled", "canceled"}
-_MAGNITUDE_TYPE = re.compile(r"m|m[bdlsw]\w{0,3}", re.IGNORECASE)
+_MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
 _RARE = {"status", "updated", "aliases", "mmi", "rake", "details"}
@@ -68,7 +68,7 @@ class Layout:
         event_id, event_type, magnitude_type = map(values.text, (event_id, event_type, magnitude_type))
         if not self._exported and values.is_blank(event_id):
             event_id = ""
-        if "magnitude_type" not in self._at and _MAGNITUDE_TYPE.fullmatch(event_type):
+        if event_type and "magnitude_type" not in self._at and _MAGNITUDE_TYPE.fullmatch(values.narrowed(event_type)):
             magnitude_type, event_type = event_type, ""  # AFAD calls the magnitude's type just "type".
         event_type = values.event_type(event_type)
         fields = self._rare(cells, event_id) if self._has_rare else {}

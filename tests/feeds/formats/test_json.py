@@ -46,9 +46,10 @@ def test_emsc_delete_and_event_codes():
     assert only(feature(EMSC["properties"] | {"depth": None}, (1, 2, -14))).depth_km is None
 
 
-def test_afad_type_is_that_of_the_magnitude():
-    report = only(MESSAGES["AFAD"])
-    assert (report.magnitude_type, report.event_type) == ("ML", "earthquake")
+@pytest.mark.parametrize("name", ["ML", "M", "Mc", "mb_Lg", "ML.", "ＭＬ"])
+def test_afad_type_is_that_of_the_magnitude(name):
+    report = only(MESSAGES["AFAD"].replace("ML", name))
+    assert (report.magnitude_type, report.event_type) == (name, "earthquake")
 
 
 def test_jma_warning():
