@@ -17,7 +17,6 @@ from monitor.seismology.geodesy import Floats, Plane, heading
 
 _STEP_KM = 5.0
 _THINNEST_KM = 0.05
-_DIRECTIONS = heading(np.arange(0, 360, 0.5))
 _PAIRS_AT_ONCE = 50_000
 
 
@@ -55,7 +54,7 @@ class Rupture:
         return cls(epicentre, ((top, bottom),), estimate=True)
 
     @property
-    def trace(self) -> shapely.MultiLineString:
+    def trace(self) -> shapely.LineString | shapely.MultiLineString:
         """The top edges, in longitude and latitude."""
         tops = [top[:, :2] for top, _ in self.edges if np.ptp(top[:, :2], axis=0).any()]
         return self.middle.on_globe(shapely.MultiLineString(tops), _STEP_KM)
@@ -65,14 +64,13 @@ class Rupture:
         """The ground above it, in longitude and latitude. A vertical fault has none."""
         shadows = shapely.polygons(self._triangles()[..., :2])
         shadows = shadows[shapely.area(shadows) > _THINNEST_KM * shapely.length(shadows) / 4]
-        return self.middle.on_globe(shapely.union_all(shadows), _STEP_KM) if len(shadows) else None
+        return self._area_on_globe(shadows, _STEP_KM) if len(shadows) else None
 
     @property
     def strike_deg(self) -> float:
         """The direction in which its top edges spread most, from 0 to 180."""
         tops = np.concatenate([top[:, :2] for top, _ in self.edges])
-        spans = np.ptp(tops @ _DIRECTIONS[:360].T, axis=0)
-        return float(spans.argmax()) / 2
+        return float(np.ptp(tops @ heading(np.arange(180)).T, axis=0).argmax())
 
     @property
     def top_km(self) -> float:
@@ -92,8 +90,13 @@ class Rupture:
         reached = triangles[triangles[..., 2].min(axis=1) < distance_km]
         pieces = shapely.convex_hull(shapely.linestrings(_outlines(reached, distance_km)))
         tolerance_km = max(0.01, distance_km / 5000)
-        ground = shapely.union_all(shapely.simplify(pieces, tolerance_km, preserve_topology=False))
-        return self.middle.on_globe(ground, max(_STEP_KM, distance_km / 40))
+        pieces = shapely.simplify(pieces, tolerance_km, preserve_topology=False)
+        return self._area_on_globe(pieces, max(_STEP_KM, distance_km / 40))
+
+    def _area_on_globe(self, pieces: ArrayLike, step_km: float) -> shapely.Polygon | shapely.MultiPolygon:
+        # A union can leave vertices so close together that they change places on the way.
+        ground = self.middle.on_globe(shapely.union_all(pieces), step_km)
+        return shapely.make_valid(ground, method="structure", keep_collapsed=False)
 
     def _triangles(self) -> Floats:
         halves = [((top[:-1], top[1:], bottom[1:]), (top[:-1], bottom[1:], bottom[:-1])) for top, bottom in self.edges]
@@ -120,11 +123,21 @@ def _outlines(triangles: Floats, distance_km: float) -> Floats:
     """
     starts = triangles[:, :, None]
     sides = np.roll(starts, -1, axis=1) - starts
-    gain, drop = np.vecdot(sides[..., :2], _DIRECTIONS), sides[..., 2]
+    directions = _directions(sides[:, :, 0])[:, None]
+    gain, drop = np.vecdot(sides[..., :2], directions), sides[..., 2]
     best_depth = distance_km * gain * np.sign(drop) / np.hypot(gain, drop).clip(min=1e-12)
     along = np.divide(best_depth - starts[..., 2], drop, out=(gain > 0).astype(float), where=np.abs(drop) > 1e-9)
     points = starts + along.clip(0, 1)[..., None] * sides
     radius_squared = distance_km**2 - points[..., 2] ** 2
-    ground = points[..., :2] + np.sqrt(radius_squared.clip(min=0))[..., None] * _DIRECTIONS
-    reach = np.where(radius_squared > -1e-6, np.vecdot(ground, _DIRECTIONS), -np.inf)
+    ground = points[..., :2] + np.sqrt(radius_squared.clip(min=0))[..., None] * directions
+    reach = np.where(radius_squared > -1e-6, np.vecdot(ground, directions), -np.inf)
     return np.take_along_axis(ground, reach.argmax(axis=1)[:, None, :, None], axis=1)[:, 0]
+
+
+def _directions(sides: Floats) -> Floats:
+    """Where to look from each triangle: all round, and more finely along the long ellipse of a gently dipping side."""
+    east, north, drop = np.moveaxis(sides[..., None], -2, 0)
+    cosines = drop * np.tan(np.radians(np.arange(90))) / np.hypot(east, north).clip(min=1e-12)
+    along, turns = np.degrees(np.arctan2(east, north)), np.degrees(np.arccos(cosines.clip(-1, 1)))
+    all_round = np.broadcast_to(np.arange(360.0).reshape(3, -1), (len(sides), 3, 120))
+    return heading(np.concatenate([all_round, along + turns, along - turns], axis=-1).reshape(len(sides), -1))
