@@ -76,12 +76,11 @@ class Bands:
 
     def footprint(self, level: float) -> Footprint | None:
         distance_km = _reach_km(self.curve, level, self.rupture.top_km)
-        if not distance_km:
+        # An outline round a pole is no polygon in longitude and latitude.
+        if not distance_km or self.rupture.distance_km(0.0, [-90.0, 90.0]).min() <= distance_km:
             return None
         ground = self.rupture.ground_within(distance_km)
-        # An outline round a pole is no polygon in longitude and latitude.
-        over_pole = self.rupture.distance_km(0.0, [-90.0, 90.0]).min() <= distance_km
-        return None if over_pole or ground.is_empty else ground
+        return None if ground.is_empty else ground
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,7 +64,8 @@ class Rupture:
         """The ground above it, in longitude and latitude. A vertical fault has none."""
         shadows = shapely.polygons(self._triangles()[..., :2])
         shadows = shadows[shapely.area(shadows) > _THINNEST_KM * shapely.length(shadows) / 4]
-        return self._area_on_globe(shadows, _STEP_KM) if len(shadows) else None
+        # Rounding to a centimetre closes the slivers between triangles.
+        return shapely.union_all(self.middle.on_globe(shadows, _STEP_KM), grid_size=1e-7) if len(shadows) else None
 
     @property
     def strike_deg(self) -> float:
@@ -91,12 +92,7 @@ class Rupture:
         pieces = shapely.convex_hull(shapely.linestrings(_outlines(reached, distance_km)))
         tolerance_km = max(0.01, distance_km / 5000)
         pieces = shapely.simplify(pieces, tolerance_km, preserve_topology=False)
-        return self._area_on_globe(pieces, max(_STEP_KM, distance_km / 40))
-
-    def _area_on_globe(self, pieces: ArrayLike, step_km: float) -> shapely.Polygon | shapely.MultiPolygon:
-        # A union can leave vertices so close together that they change places on the way.
-        ground = self.middle.on_globe(shapely.union_all(pieces), step_km)
-        return shapely.make_valid(ground, method="structure", keep_collapsed=False)
+        return shapely.union_all(self.middle.on_globe(pieces, max(_STEP_KM, distance_km / 40)))
 
     def _triangles(self) -> Floats:
         halves = [((top[:-1], top[1:], bottom[1:]), (top[:-1], bottom[1:], bottom[:-1])) for top, bottom in self.edges]

@@ -62,6 +62,7 @@ def test_the_edge_of_an_oval_is_within_a_metre_of_its_class_bound(model, epicent
 @settings(max_examples=30)
 @example("jma", (fault([away(0, 0), away(0, 2)], 0, 5, 90, 60),), 6.0)
 @example("allen2012", (fault([(-180.0, 12.0), (179.99100077461375, 11.98423999681381)]),), 7.0)
+@example("allen2012", (fault([(-0.12976, 22.48031), (-0.90719, 22.96507)], 0, 15, 34, 10),), 6.0)
 @given(st.sampled_from(["allen2012", "jma"]), faults(), st.floats(6, 9))
 def test_an_outline_round_a_fault_is_within_50_m_or_a_thousandth_of_its_class_bound(model, planes, magnitude):
     longitude, latitude, _ = planes[0][0]
