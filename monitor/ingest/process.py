@@ -22,9 +22,10 @@ from typing import Any, Self
 from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
 from monitor.ingest.jobs import CaughtUp, Fault, Job, Replay, Send, Update
+from monitor.ingest.parcel import pack
 
 PARCEL = 100
-"""Updates a message: unpacking one takes the display about a millisecond."""
+"""Updates a message: few enough for the display to unpack within a frame."""
 _LOG_RECORD, _UPDATES = b"L", b"U"
 _LOGGERS = ("", "feeds", "monitor")
 
@@ -88,7 +89,7 @@ class IngestProcess:
         self._process.join()
         if self._process.exitcode or not self._has_an_end:
             death = f"the ingest process ended with status {self._process.exitcode}; start Quakeshade again"
-            self._deliver(pickle.dumps([Fault(death, fatal=True)]))
+            self._deliver(pack([Fault(death, fatal=True)]))
 
     def _deliver(self, parcel: bytes) -> None:
         with self._arrived:
@@ -147,7 +148,7 @@ def _work(job: Job, send: Send) -> None:
 def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:
     with contextlib.suppress(OSError):
         while item := outbox.get():
-            pipe.send_bytes((_LOG_RECORD if isinstance(item, logging.LogRecord) else _UPDATES) + pickle.dumps(item))
+            pipe.send_bytes((_LOG_RECORD if isinstance(item, logging.LogRecord) else _UPDATES) + pack(item))
 
 
 def _die_with_parent() -> None:

@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -35,7 +36,7 @@ logger = logging.getLogger(__name__)
 def command(
     files: tuple[Path, ...],
     as_of: float | None,
-    format_: str,
+    format_: Literal["table", "csv", "geojson", "quakeml"],
     all_: bool,
     selection: Selection,
     options: ReadOptions,

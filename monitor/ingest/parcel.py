@@ -1,0 +1,33 @@
+"""Updates as bytes, for the pipe to the display. Pickle's own way with slotted dataclasses is slow."""
+
+import io
+import pickle
+from collections.abc import Callable
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from feeds.report import Report
+from monitor.store.event import Change, Event
+
+_NAMES = {kind: tuple(field.name for field in fields(kind)) for kind in (Change, Event, Report)}
+
+
+def pack(item: object) -> bytes:
+    """`pickle.loads` undoes this."""
+    pickler = pickle.Pickler(packed := io.BytesIO())
+    pickler.dispatch_table = _REDUCERS
+    pickler.dump(item)
+    return packed.getvalue()
+
+
+def _report(*values: Any) -> Report:
+    return Report(**dict(zip(_NAMES[Report], values, strict=True)))
+
+
+def _reducer(kind: type, build: Callable[..., object]) -> Callable[[Any], Any]:
+    values = attrgetter(*_NAMES[kind])
+    return lambda record: (build, values(record))
+
+
+_REDUCERS = {kind: _reducer(kind, _report if kind is Report else kind) for kind in _NAMES}
