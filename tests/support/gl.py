@@ -1,0 +1,108 @@
+"""A real OpenGL context, and a stage on which to drape shapes and take their picture."""
+
+import contextlib
+import dataclasses
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from monitor.render.context import open_context
+from monitor.render.renderer import Renderer
+from monitor.terrain.camera import Camera, View
+from monitor.terrain.dem import Dem
+from monitor.terrain.quadtree import Quadtree
+from monitor.terrain.relief import Relief
+from monitor.volumes.cache import VolumeCache
+from monitor.volumes.occluder import OccluderBuilder
+
+SIZE = (320, 180)
+
+
+@pytest.fixture(scope="session")
+def gl():
+    """The headless moderngl context. Without OpenGL the tests fail."""
+    window, context = open_context()
+    yield context
+    window.close()
+
+
+@pytest.fixture(scope="session")
+def globe():
+    """The shipped terrain, whose built tiles the tests share."""
+    with contextlib.closing(Quadtree(Relief())) as terrain:
+        yield terrain
+
+
+class Stage:
+    def __init__(self, context, terrain):
+        self.context, self.terrain = context, terrain
+        self.layers, self.cache, self.builder = VolumeCache(), VolumeCache(), OccluderBuilder(terrain.relief)
+        self.renderer = Renderer(context, self.layers, self.cache)
+
+    def put(self, *shapes, **named):
+        """Shapes are keyed by their position or name."""
+        return self.change(dict(enumerate(shapes)) | named)
+
+    def change(self, changes):
+        edit = self.builder.update(changes)
+        self.cache.apply(edit)
+        return edit
+
+    def over(self, longitude, latitude, range_m, heading_deg=0, pitch_deg=-90):
+        """A camera that looks at the ground there."""
+        [height_m] = self.terrain.relief.height_at(np.array([longitude], float), np.array([latitude], float))
+        return Camera(longitude, latitude, range_m, heading_deg, pitch_deg, float(height_m))
+
+    def standing(self, longitude, latitude, above_m, heading_deg=0, pitch_deg=-90):
+        """A camera that is itself this far above the ground there."""
+        camera = self.over(longitude, latitude, 0, heading_deg, pitch_deg)
+        return dataclasses.replace(camera, height_m=camera.height_m + above_m)
+
+    def draw(self, camera, size=SIZE, settle=True, **options):
+        """The picture alone."""
+        self.selection = (self.terrain.settle if settle else self.terrain.select)(View(camera, size))
+        self.renderer.draw(self.selection, **options)
+        _, stencil = self.renderer.canvas.frame.whole.read_depth_stencil((0, 0, *size))
+        assert not stencil.any(), "the stencil is left dirty"
+        assert self.context.error == "GL_NO_ERROR"
+        return self.renderer.canvas.frame.whole.read_colour()
+
+    def shoot(self, camera, *arguments, **options):
+        """The picture, with all that the oracle needs."""
+        picture = self.draw(camera, *arguments, **options)
+        bare, positions = self.renderer.canvas.terrain.whole.read_colour(), self.renderer.positions()
+        return SimpleNamespace(camera=camera, selection=self.selection, picture=picture, bare=bare, positions=positions)
+
+
+@pytest.fixture
+def new_stage(gl, globe):
+    """Call it for a stage on the shipped terrain, on a quadtree, or on elevation files with Relief's options."""
+    with contextlib.ExitStack() as stack:
+
+        def make(*dems, terrain=None, **options):
+            if dems or options:
+                terrain = Quadtree(Relief([Dem(path) for path in dems], **options))
+            if terrain:
+                stack.callback(terrain.close)
+            stage = Stage(gl, terrain or globe)
+            stack.callback(stage.renderer.release)
+            return stage
+
+        yield make
+
+
+@pytest.fixture
+def stage(new_stage):
+    return new_stage()
+
+
+def write_dem(path, height_m, west, north, step, shape, crs="EPSG:4326", **profile):
+    """A GeoTIFF of `height_m(x, y)` at the centres of its cells."""
+    import rasterio
+
+    x, y = np.meshgrid(west + step * (np.arange(shape[1]) + 0.5), north - step * (np.arange(shape[0]) + 0.5))
+    transform = rasterio.Affine(step, 0, west, 0, -step, north)
+    with rasterio.open(path, "w", "GTiff", *shape[::-1], 1, crs, transform, "float32", **profile) as file:
+        file.write(np.broadcast_to(height_m(x, y), shape).astype(np.float32), 1)
+    return path
