@@ -10,7 +10,9 @@ from typing import Any
 from feeds.report import Report
 from monitor.store.event import Change, Event
 
-_NAMES = {kind: tuple(field.name for field in fields(kind)) for kind in (Change, Event, Report)}
+_NAMES: dict[type, tuple[str, ...]] = {
+    kind: tuple(field.name for field in fields(kind)) for kind in (Change, Event, Report)
+}
 
 
 def pack(item: object) -> bytes:
