@@ -1,0 +1,119 @@
+"""Alarms and shelves, the changes by which others learn of them, and what an operator can do about them.
+
+Each change carries the whole new state, so the last change of each id gives the state at any moment.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from monitor.store.selection import Circle
+
+Priority = Literal["low", "high", "critical"]
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+"""In rising order. No shelf hides the last."""
+ImpactClass = Literal["none", "felt", "damaging", "severe"]
+IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
+"""In rising order."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Alarm:
+    id: str
+    """event:CATALOG:ID after the record that raised it, feed:NAME or fault:store. It owes nothing to one log."""
+    kind: Literal["event", "feed", "fault"]
+    priority: Priority
+    """This and `impact` are the highest that the event has reached."""
+    impact: ImpactClass = "none"
+    rule: str
+    text: str
+    raised: float
+    announced: float
+    """When it last asked to be acknowledged: on being raised, escalated or cancelled."""
+    silent: bool = False
+    """It asked without a sound, because the report was not news."""
+    state: Literal["active", "cancelled", "cleared"] = "active"
+    acknowledged_by: str | None = None
+    acknowledged_time: float | None = None
+
+    feed: str | None = None
+    event_key: int | None = None
+    records: tuple[str, ...] = ()
+    """CATALOG:ID of each of the event's solutions. Alarms in two logs that share one are for the same earthquake."""
+    origin_time: float | None = None
+    longitude: float | None = None
+    latitude: float | None = None
+    magnitude: float | None = None
+    """This and the position are None for an assumed hypocentre."""
+    skew_s: float | None = None
+    """Our clock less the sender's, where they disagree."""
+    aftershocks: int = 0
+    """Events that would have been alarms of their own."""
+
+    @property
+    def unacknowledged(self) -> bool:
+        return self.state != "cleared" and self.acknowledged_by is None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shelf:
+    id: str
+    below_magnitude: float
+    circle: Circle
+    reason: str
+    who: str
+    until: float
+    hidden: int = 0
+    state: Literal["active", "expired", "removed"] = "active"
+
+
+AlarmStep = Literal[
+    "raised", "escalated", "revised", "acknowledged", "grouped", "ungrouped", "cancelled", "merged", "cleared"
+]
+ShelfStep = Literal["shelved", "hid", "released", "unshelved", "expired"]
+
+
+@dataclass(frozen=True, slots=True)
+class AlarmChange:
+    time: float
+    alarm: Alarm
+    what: AlarmStep
+    who: str = ""
+    """Empty unless an operator did it."""
+    sounds: bool = False
+    subject: str = ""
+    """The record that was grouped or ungrouped."""
+
+
+@dataclass(frozen=True, slots=True)
+class ShelfChange:
+    time: float
+    shelf: Shelf
+    what: ShelfStep
+    who: str = ""
+    subject: str = ""
+    """The record that was hidden or released."""
+
+
+@dataclass(frozen=True, slots=True)
+class Acknowledge:
+    alarm_id: str
+    who: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shelve:
+    below_magnitude: float
+    circle: Circle
+    duration_s: float
+    reason: str
+    who: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unshelve:
+    shelf_id: str
+    who: str
+
+
+Happening = AlarmChange | ShelfChange
+AlarmCommand = Acknowledge | Shelve | Unshelve
