@@ -4,6 +4,7 @@
 
 uniform int known;  // how many changes have happened by now
 uniform vec2 now;   // a time is the sum of its two parts, since one float32 is minutes off
+uniform float oldest_s;
 uniform float scale;
 uniform vec3 age_limits_s;
 uniform vec3 age_colours[4];
@@ -22,6 +23,6 @@ void main() {
     gl_PointSize = scale * diameter_px + 1.0;
     // The allowance keeps a summit's epicentre in sight from the valley under it.
     bool over_horizon = dot(position, up_at(vec3(steps))) > 9000.0;
-    bool shown = superseded_by >= known && diameter_px > 0.0 && !over_horizon;
+    bool shown = superseded_by >= known && diameter_px > 0.0 && elapsed.x + elapsed.y <= oldest_s && !over_horizon;
     gl_Position = shown ? to_clip(position) : vec4(2.0, 2.0, 2.0, 1.0);
 }

@@ -1,5 +1,6 @@
 """The `quakeshade` command. Its subcommands import their heavy libraries only when they run."""
 
+import functools
 import importlib
 import logging
 import pkgutil
@@ -11,6 +12,7 @@ from feeds.errors import QuakeshadeError
 from monitor.cli import commands
 
 
+@functools.cache
 def _build() -> click.Group:
     group = click.Group(
         "quakeshade",

@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from feeds.errors import QuakeshadeError
+from monitor.config.display import DisplaySection
+from monitor.config.alarms import AlarmsSection
 from monitor.config.feed import FeedSection
 from monitor.config.layer import LayerSection, MapSection
 from monitor.config.section import Section
@@ -18,11 +20,13 @@ from monitor.config.terrain import TerrainSection
 class Config(Section):
     store: StoreSection = Field(default_factory=StoreSection)
     feed: tuple[FeedSection, ...] = ()
+    display: DisplaySection = Field(default_factory=DisplaySection)
     terrain: TerrainSection = Field(default_factory=TerrainSection)
     map: MapSection = Field(default_factory=MapSection)
     layer: tuple[LayerSection, ...] = ()
     shaking: ShakingSection = Field(default_factory=ShakingSection)
     sites: SitesSection = Field(default_factory=SitesSection)
+    alarms: AlarmsSection = Field(default_factory=AlarmsSection)
 
 
 def read_config(path: Path) -> Config:

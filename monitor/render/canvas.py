@@ -21,9 +21,11 @@ class Sheet:
 
 
 class Canvas:
-    def __init__(self, context: moderngl.Context, size: tuple[int, int]) -> None:
+    def __init__(self, context: moderngl.Context, size: tuple[int, int], caches: int = 1) -> None:
         self.size, self._depth_stencil = size, raw.DepthStencil(size)
-        self.terrain, self.layers, self.frame = (Sheet(context, size, self._depth_stencil) for _ in range(3))
+        self.sheets = [Sheet(context, size, self._depth_stencil) for _ in range(1 + caches)]
+        """The terrain, then the picture after each cache's masks."""
+        self.terrain, self.frame = self.sheets[0], self.sheets[-1]
 
     def positions(self, view: View, near_m: float, pixel: tuple[int, int] | None = None) -> Array:
         """Longitude, latitude and drawn height at the centre of every pixel, or of one. NaN for sky."""
@@ -34,5 +36,5 @@ class Canvas:
         return np.stack(to_geodetic(view.unproject(x, y, ahead_m)), axis=-1)
 
     def release(self) -> None:
-        for resource in (self.terrain, self.layers, self.frame, self._depth_stencil):
+        for resource in (*self.sheets, self._depth_stencil):
             resource.release()

@@ -67,14 +67,14 @@ class Framebuffer:
         gl.glClearColor(*colour, 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
 
-    def copy_colour(self, target: "Framebuffer | None") -> None:
-        """To the window if there is no target. Leaves the target in use."""
+    def copy_colour(self, target: "Framebuffer | None", at: tuple[int, int] = (0, 0)) -> None:
+        """To the window if there is no target, with its bottom left corner there. Leaves the target in use."""
         scissor(None)
         _state()
         name = target._name if target else 0
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
-        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBlitFramebuffer(0, 0, *self.size, *at, *np.add(at, self.size), gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
 
     def _read(self, rectangle: tuple[int, int, int, int], layout: int, kind: int) -> Array:

@@ -1,7 +1,7 @@
-"""A frame: terrain, then the layers' masks, then the events' masks and symbols.
+"""A frame: terrain, then the masks of each cache in turn.
 
-The events' masks are redrawn every frame. The terrain, and the layers on it, are kept while they would come
-out the same, which on a watch is nearly always.
+The last cache's masks are redrawn every frame. The terrain, and the picture after each earlier cache, are kept
+while they would come out the same, which on a watch is nearly always.
 """
 
 from collections import deque
@@ -24,37 +24,38 @@ _FRESH_FRAMES = 20
 
 
 class Renderer:
-    def __init__(self, context: moderngl.Context, layers: VolumeCache, events: VolumeCache) -> None:
+    def __init__(self, context: moderngl.Context, *caches: VolumeCache) -> None:
         self.programs = Programs(context)
         self.canvas = Canvas(context, (1, 1))
         self._terrain = TerrainPainter(self.programs)
-        self._drapers = Draper(self.programs, layers), Draper(self.programs, events)
+        self._drapers = [Draper(self.programs, cache) for cache in caches]
         self._selection: Selection | None = None
-        self._layers_drawn: tuple[Plan, float] | None = None
-        self._editions = deque([(0, 0)], maxlen=_FRESH_FRAMES)
+        self._drawn: list[tuple[Plan, float]] = []
+        self._editions = deque([[0] * len(caches)], maxlen=_FRESH_FRAMES)
 
     def draw(self, selection: Selection, scale: float = 1.0, show_volumes: bool = False) -> None:
         """Leaves the picture in `canvas.frame`, and that in use."""
         view, depth = selection.view, selection.depth
         if view.size != self.canvas.size:
             self.canvas.release()
-            self.canvas = Canvas(self.programs.context, view.size)
+            self.canvas = Canvas(self.programs.context, view.size, len(self._drapers))
         self.programs.look(view, depth)
         if selection is not self._selection:
             self.canvas.terrain.whole.clear(SKY)
             self._terrain.draw(selection)
-            self._selection, self._layers_drawn = selection, None
+            self._selection, self._drawn = selection, []
         plans = [draper.plan(view, depth) for draper in self._drapers]
-        if self._layers_drawn != (plans[0], scale):
-            self._drapers[0].drape(plans[0], self.canvas.terrain, self.canvas.layers, scale)
-            self._layers_drawn = plans[0], scale
-        self._drapers[1].drape(plans[1], self.canvas.layers, self.canvas.frame, scale)
+        for index, (draper, plan) in enumerate(zip(self._drapers, plans, strict=True)):
+            if self._drawn[index : index + 1] != [(plan, scale)]:
+                draper.drape(plan, self.canvas.sheets[index], self.canvas.sheets[index + 1], scale)
+                self._drawn[index:] = [(plan, scale)]
+        self._drawn.pop()
         self.canvas.frame.colour_only.use()
         if show_volumes:
             debug.draw_boxes(self.programs, selection)
             for draper, plan, edition in zip(self._drapers, plans, self._editions[0], strict=True):
                 debug.draw_volumes(draper, plan, edition)
-        self._editions.append((self._drapers[0].cache.edition, self._drapers[1].cache.edition))
+        self._editions.append([draper.cache.edition for draper in self._drapers])
 
     def positions(self, pixel: tuple[int, int] | None = None) -> Array:
         """The ground of the last frame: see Canvas.positions."""

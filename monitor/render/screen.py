@@ -1,0 +1,35 @@
+"""Where the map and the panels come together: the window, or a picture in memory."""
+
+import moderngl
+
+from monitor.render import raw
+from monitor.render.canvas import Sheet
+from monitor.terrain.ellipsoid import Array
+
+
+class Screen:
+    def __init__(self, context: moderngl.Context, in_window: bool) -> None:
+        self._context, self._in_window = context, in_window
+        self._memory: tuple[moderngl.Texture, raw.Framebuffer] | None = None
+
+    def place(self, sheet: Sheet, size: tuple[int, int], corner: tuple[int, int], keep: bool = False) -> None:
+        """Starts a frame with the map's top left corner there. A frame to `keep` can be read afterwards."""
+        if self._memory and self._memory[0].size != size:
+            self.release()
+        if not self._memory and (keep or not self._in_window):
+            texture = self._context.texture(size, 4)
+            self._memory = texture, raw.Framebuffer(texture, None)
+        target = self._memory[1] if self._memory and (keep or not self._in_window) else None
+        sheet.whole.copy_colour(target, (corner[0], size[1] - corner[1] - sheet.colour.size[1]))
+
+    def read(self) -> Array:
+        """RGB, top row first. Also shows the frame in the window, if there is one."""
+        assert self._memory, "no frame was kept"
+        if self._in_window:
+            self._memory[1].copy_colour(None)
+        return self._memory[1].read_colour()
+
+    def release(self) -> None:
+        for resource in self._memory or ():
+            resource.release()
+        self._memory = None

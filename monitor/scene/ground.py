@@ -1,0 +1,47 @@
+"""From seismology's footprints to what the map draws and labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from monitor.scene.palette import Rgb
+from monitor.seismology.fields import Oval
+from monitor.seismology.geodesy import Plane, heading
+from monitor.terrain.ellipsoid import Array, to_ecef
+from monitor.terrain.relief import Relief
+from monitor.volumes.shapes import Ellipse
+
+_SPOTS = 36
+_AZIMUTHS = np.arange(_SPOTS) * 360 / _SPOTS
+
+
+@dataclass(frozen=True, slots=True)
+class Caption:
+    """Words to put on an outline, at the first of the spots that is in view and free."""
+
+    text: str
+    colour: Rgb
+    spots_ecef: Array
+
+
+def drapable(footprint: Oval | shapely.Geometry) -> Ellipse | shapely.Geometry:
+    if isinstance(footprint, Oval):
+        major_m, minor_m = 1000 * footprint.major_km, 1000 * footprint.minor_km
+        return Ellipse(footprint.longitude, footprint.latitude, major_m, minor_m, footprint.azimuth_deg)
+    return footprint
+
+
+def caption(text: str, colour: Rgb, footprint: Oval | shapely.Geometry, azimuth_deg: float, relief: Relief) -> Caption:
+    """Its spots go round the outline, nearest that azimuth first."""
+    azimuths = azimuth_deg + np.r_[0, np.c_[_AZIMUTHS, -_AZIMUTHS][1 : _SPOTS // 2].ravel()]
+    if isinstance(footprint, Oval):
+        turn = np.radians(azimuths - footprint.azimuth_deg)
+        radius_km = 1 / np.hypot(np.cos(turn) / footprint.major_km, np.sin(turn) / footprint.minor_km)
+        spots = Plane(footprint.longitude, footprint.latitude).unproject(heading(azimuths) * radius_km[:, None])
+    else:
+        points = shapely.get_coordinates(footprint)
+        offsets = (points - points.mean(axis=0)) * (np.cos(np.radians(points[:, 1].mean())), 1)
+        directions = offsets / np.linalg.norm(offsets, axis=1, keepdims=True).clip(min=1e-12)
+        spots = points[(heading(azimuths) @ directions.T).argmax(axis=1)]
+    return Caption(text, colour, to_ecef(spots[:, 0], spots[:, 1], relief.height_at(spots[:, 0], spots[:, 1])))

@@ -1,0 +1,86 @@
+"""Every version of every event, as columns, so that the events at any moment are a matter of arithmetic.
+
+Nothing here has a cursor. Playing, seeking and rewinding all ask the same question of the same rows.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from monitor.store.event import Change, Event
+from monitor.terrain.ellipsoid import Array
+
+NEVER = 2**31 - 1
+_NUMBERS = ("time", "origin_time", "longitude", "latitude", "depth_km", "magnitude")
+_COLUMNS = dict.fromkeys(_NUMBERS, np.float64) | {"key": np.int64, "real": np.bool_, "superseded_by": np.int32}
+
+
+class History:
+    """One row a change. Unknown numbers are NaN; `real` is false for what is cancelled, merged away or a test."""
+
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.superseded: list[int] = []
+        """Rows, in the order in which later ones replaced them."""
+        self._rows_of: dict[int, list[int]] = {}
+        self._columns: dict[str, Array] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
+        self._current: tuple[int, Array] = (0, np.zeros(0, np.intp))
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def __getitem__(self, column: str) -> Array:
+        return self._columns[column][: len(self.changes)]
+
+    def extend(self, changes: Sequence[Change]) -> None:
+        start, end = len(self), len(self) + len(changes)
+        if start == end:
+            return
+        if end > len(self._columns["time"]):
+            self._columns = {name: np.resize(column, 2 * end) for name, column in self._columns.items()}
+        table = np.array([_row(change) for change in changes], np.float64)
+        for column, values in zip(self._columns.values(), table.T, strict=True):
+            column[start:end] = values
+        times = self._columns["time"][max(start - 1, 0) : end]
+        np.maximum.accumulate(times, out=times)
+        for row, change in enumerate(changes, start):
+            rows = self._rows_of.setdefault(change.key, [])
+            if rows:
+                self._columns["superseded_by"][rows[-1]] = row
+                self.superseded.append(rows[-1])
+            rows.append(row)
+        self.changes += changes
+
+    def known(self, moment: float) -> int:
+        """How many changes had happened by then."""
+        return int(np.searchsorted(self["time"], moment, side="right"))
+
+    def current(self, known: int) -> Array:
+        """The rows of the real events after that many changes."""
+        if known != self._current[0]:
+            self._current = known, np.flatnonzero(self["real"][:known] & (self["superseded_by"][:known] >= known))
+        return self._current[1]
+
+    def versions(self, key: int, known: int) -> list[int]:
+        return [row for row in self._rows_of.get(key, ()) if row < known]
+
+    def event(self, row: int) -> Event:
+        event = self.changes[row].event
+        assert event, "a row that only says an event was merged away"
+        return event
+
+    def since(self, moment: float) -> "History":
+        """Without the events of which nothing has been heard since then."""
+        recent = set(self["key"][self.known(moment) :].tolist())
+        shorter = History()
+        shorter.extend([change for change in self.changes if change.key in recent])
+        return shorter
+
+
+def _row(change: Change) -> tuple[float | None, ...]:
+    if change.event is None:
+        return change.time, *[math.nan] * (len(_NUMBERS) - 1), change.key, False, NEVER
+    report = change.event.preferred
+    place = report.origin_time, report.longitude, report.latitude, report.depth_km, report.magnitude
+    return change.time, *place, change.key, not (report.cancelled or report.test), NEVER

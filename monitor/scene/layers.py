@@ -1,0 +1,199 @@
+"""The map's layers: read, built and watched for edits on a thread of their own."""
+
+import logging
+import queue
+import threading
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from feeds.errors import QuakeshadeError
+from monitor import data
+from monitor.config import Config
+from monitor.config.layer import LayerSection
+from monitor.language import translatable
+from monitor.scene.layer_file import Feature, read_features
+from monitor.scene.layer_shapes import LayerShapes, describe, layer_shapes
+from monitor.terrain.bounds import HeightBounds
+from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
+from monitor.volumes import footprint
+from monitor.volumes.cache import VolumeCache
+from monitor.volumes.occluder import Edit, OccluderBuilder
+from monitor.volumes.shapes import Ellipse, Fill, Shape
+
+log = logging.getLogger(__name__)
+
+_WATCH_INTERVAL_S = 0.25
+_MOST_COMPLAINTS = 5
+_BUILT_IN: dict[str, dict[str, object]] = {
+    "belts": {
+        "name": translatable("Seismic belts (derived)"),
+        "fill": "9d86f0",
+        "stroke": "b7a6f5",
+        "by": "scale",
+        "styles": {
+            "world": {"fill-opacity": 0.13, "stroke-width": 0},
+            "regional": {"fill-opacity": 0.2, "stroke-width": 1, "stroke-opacity": 0.55},
+        },
+    },
+    "coastlines": {"name": translatable("Coastlines"), "stroke": "7f9db8", "stroke-width": 1, "stroke-opacity": 0.6},
+    "faults": {
+        "name": translatable("Active faults"),
+        "stroke": "d08c7a",
+        "stroke-width": 1,
+        "stroke-opacity": 0.65,
+        "within-km": 2500,
+    },
+    "plates": {
+        "name": translatable("Plate boundaries"),
+        "stroke": "e0b070",
+        "stroke-width": 1.5,
+        "stroke-opacity": 0.6,
+    },
+}
+
+
+def layer_settings(config: Config) -> list[LayerSection]:
+    """In drawing order."""
+    built_in = [
+        LayerSection.model_validate(settings | {"file": data.path(f"{name}.geojson.gz")})
+        for name, settings in _BUILT_IN.items()
+        if name in config.map.built_in
+    ]
+    return [*built_in, *config.layer]
+
+
+@dataclass(eq=False)
+class Layer:
+    settings: LayerSection
+    number: int
+    content: LayerShapes = field(default_factory=LayerShapes)
+    fault: str = ""
+    """Why the file could not be read last time. What was read before stays on the map."""
+    stamp: object = None
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.settings.file.name
+
+    @property
+    def built_in(self) -> bool:
+        return self.settings.file == data.path(self.settings.file.name)
+
+
+def _stamp(path: Path) -> object:
+    """A Shapefile's attributes and a GeoPackage's latest edits are in files beside it."""
+    found = []
+    for companion in (path, path.with_suffix(".dbf"), path.with_suffix(".prj"), path.with_name(f"{path.name}-wal")):
+        try:
+            status = companion.stat()
+        except OSError:
+            continue
+        found += [(status.st_mtime_ns, status.st_size)] if status.st_size else []
+    return found
+
+
+class Layers:
+    def __init__(self, settings: Sequence[LayerSection], bounds: HeightBounds) -> None:
+        self.cache = VolumeCache()
+        self.layers = [Layer(each, number) for number, each in enumerate(settings)]
+        self._builder = OccluderBuilder(bounds)
+        self._edits: queue.SimpleQueue[Edit] = queue.SimpleQueue()
+        self._loaded, self._closing = threading.Event(), threading.Event()
+        # The operator's own files are read here, so that a wrong one stops the start with its error.
+        self._unbuilt = {
+            layer: read_features(layer.settings.file)
+            for layer in self.layers
+            if not layer.built_in and self._restamp(layer)
+        }
+        self._thread = threading.Thread(target=self._watch, name="layers", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+
+    def update(self, wait: bool = False) -> None:
+        """Applies what has been built. With `wait`, every layer has then been read once."""
+        if wait:
+            self._loaded.wait()
+        while not self._edits.empty():
+            self.cache.apply(self._edits.get())
+
+    @property
+    def has_news(self) -> bool:
+        return not self._edits.empty()
+
+    def own_points(self) -> Array:
+        """Every point of the operator's own layers."""
+        features = (
+            feature for layer in self.layers if not layer.built_in for feature in layer.content.features.values()
+        )
+        return shapely.get_coordinates([feature.geometry for feature in features])
+
+    def feature_at(self, longitude: float, latitude: float, reach_m: float) -> tuple[Layer, Feature] | None:
+        """The topmost shown feature with a line within reach of the point, or else an area round it."""
+        places = shapely.points([(longitude + turn, latitude) for turn in (-360, 0, 360)])
+        found = []
+        for layer in self.layers:
+            content = layer.content
+            if layer.number not in self.cache.hidden_layers and content.shapes:
+                keys = list(content.shapes)
+                grounds = np.array([_ground(shape) for shape in content.shapes.values()], object)
+                for index in np.flatnonzero(
+                    shapely.dwithin(grounds[:, None], places, reach_m / METRES_PER_DEGREE).any(axis=1)
+                ):
+                    is_area = shapely.get_dimensions(grounds[index]) == 2
+                    found.append(
+                        ((not is_area, content.shapes[keys[index]].style.order), layer, content.features[keys[index]])
+                    )
+        return max(found, key=lambda entry: entry[0])[1:] if found else None
+
+    @staticmethod
+    def _restamp(layer: Layer) -> bool:
+        before, layer.stamp = layer.stamp, _stamp(layer.settings.file)
+        return layer.stamp != before
+
+    def _watch(self) -> None:
+        while True:
+            for layer in sorted(self.layers, key=lambda layer: layer not in self._unbuilt):
+                if not self._closing.is_set() and (layer in self._unbuilt or self._restamp(layer)):
+                    self._reload(layer)
+            self._loaded.set()
+            if self._closing.wait(_WATCH_INTERVAL_S):
+                return
+
+    def _reload(self, layer: Layer) -> None:
+        path = layer.settings.file
+        try:
+            features = self._unbuilt.pop(layer) if layer in self._unbuilt else read_features(path)
+            content = layer_shapes(features, layer.settings, layer.number)
+            changes: dict[Hashable, Shape | None] = dict.fromkeys(layer.content.shapes)
+            edit = self._builder.update(changes | content.shapes)
+        # One layer's fault must not take the others with it.
+        except Exception as error:
+            layer.fault = str(error) if isinstance(error, QuakeshadeError) else f"{path}: unexpected {error!r}"
+            log.warning("%s", layer.fault)
+            return
+        content.complaints += [
+            f"{describe(content.features[key])} is left out: {why}" for key, why in edit.refused.items()
+        ]
+        complaints = list(dict.fromkeys(content.complaints))
+        for complaint in complaints[:_MOST_COMPLAINTS]:
+            log.warning("%s: %s", path, complaint)
+        if len(complaints) > _MOST_COMPLAINTS:
+            log.warning("%s: and %d more like these", path, len(complaints) - _MOST_COMPLAINTS)
+        layer.content, layer.fault = content, ""
+        self._edits.put(edit)
+
+
+def _ground(shape: Shape) -> shapely.Geometry:
+    """Close enough to click on."""
+    ground = shape.footprint
+    if isinstance(ground, Ellipse):
+        return shapely.Point(ground.longitude, ground.latitude).buffer(ground.major_m / METRES_PER_DEGREE)
+    wide = isinstance(shape.style, Fill) and ground.bounds[2] - ground.bounds[0] > 180
+    return footprint.areas(np.array([ground]))[0] if wide else ground

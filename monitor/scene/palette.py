@@ -1,0 +1,39 @@
+"""The colours that carry meaning on the map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.seismology.scales import IntensityClass, Scale
+
+Rgb = tuple[float, float, float]
+
+
+def _rgb(*colours: str) -> tuple[Rgb, ...]:
+    return tuple((red / 255, green / 255, blue / 255) for red, green, blue in map(bytes.fromhex, colours))
+
+
+@dataclass(frozen=True, slots=True)
+class Palette:
+    ages: tuple[Rgb, ...]
+    """Youngest first."""
+    ramp: tuple[Rgb, ...] = ()
+    """For intensity, from felt to the top of the scale. Without one, each scale keeps its customary colours."""
+
+    def intensity(self, scale: Scale, step: IntensityClass) -> Rgb:
+        if not self.ramp:
+            return step.colour[0] / 255, step.colour[1] / 255, step.colour[2] / 255
+        anchors = [scale.classes.index(each) for each in (scale.felt, scale.damage, scale.classes[-1])]
+        position = np.interp(scale.classes.index(step), anchors, (0, 0.5, 1))
+        stops = np.linspace(0, 1, len(self.ramp))
+        red, green, blue = (float(np.interp(position, stops, band)) for band in zip(*self.ramp, strict=True))
+        return red, green, blue
+
+
+PALETTES = {
+    "standard": Palette(_rgb("ff4d4d", "ff9f38", "f2df63", "b9c2cc")),
+    # Blue to yellow to white, ever lighter: it needs no telling of red from green.
+    "colour-blind": Palette(
+        _rgb("ffffff", "ffc533", "56b4e9", "6c7a96"), _rgb("2f55c8", "56a0e9", "d9a520", "ffe14d", "ffffff")
+    ),
+}

@@ -1,0 +1,58 @@
+"""The caches of everything that is draped, kept in step with the situation."""
+
+from collections.abc import Hashable
+
+from monitor.config import Config
+from monitor.scene.fronts import draw_fronts
+from monitor.scene.ground import Caption
+from monitor.scene.layers import Layers, layer_settings
+from monitor.scene.overlay import Drawing, Overlay, Switch
+from monitor.scene.palette import Palette
+from monitor.scene.situation import Situation
+from monitor.scene.zones import ZoneArtist, zoned_events
+from monitor.terrain.relief import Relief
+from monitor.volumes.cache import VolumeCache
+from monitor.volumes.occluder import OccluderBuilder
+from monitor.volumes.shapes import Shape
+
+_PATIENCE_S = 0.008
+
+
+class Scene:
+    def __init__(self, config: Config, relief: Relief) -> None:
+        self.layers = Layers(layer_settings(config), relief)
+        self.zones, self.fronts = VolumeCache(), VolumeCache()
+        self._relief = relief
+        self._zones = Overlay(ZoneArtist(config.shaking, relief).draw, relief, self.zones)
+        self._front_builder, self._front_drawing = OccluderBuilder(relief), Drawing()
+
+    @property
+    def caches(self) -> tuple[VolumeCache, ...]:
+        """From the bottom up, which is also from what changes least to what changes most."""
+        return self.layers.cache, self.zones, self.fronts
+
+    @property
+    def moving(self) -> bool:
+        return bool(self._front_drawing.shapes) or self._zones.busy or self.layers.has_news
+
+    @property
+    def captions(self) -> list[Caption]:
+        captions = self._front_drawing.captions + self._zones.drawing.captions
+        return [caption for switch, caption in captions if switch not in self.zones.hidden_layers]
+
+    def update(
+        self, situation: Situation, palette: Palette, hidden: frozenset[int], range_m: float, wait: bool
+    ) -> None:
+        """With `wait` the caches are exactly right afterwards; without, they catch up over the next frames."""
+        self.layers.update(wait)
+        too_far = {layer.number for layer in self.layers.layers if range_m > 1000 * (layer.settings.within_km or 1e9)}
+        self.layers.cache.hidden_layers = frozenset(number for number in hidden | too_far if number < Switch.ZONES)
+        self.zones.hidden_layers = self.fronts.hidden_layers = hidden
+        gone: dict[Hashable, Shape | None] = dict.fromkeys(self._front_drawing.shapes)
+        self._front_drawing = Drawing() if Switch.FRONTS in hidden else draw_fronts(situation, self._relief)
+        self.fronts.apply(self._front_builder.update(gone | self._front_drawing.shapes))
+        self._zones.show((zoned_events(situation), palette), None if wait else _PATIENCE_S)
+
+    def close(self) -> None:
+        self._zones.close()
+        self.layers.close()
