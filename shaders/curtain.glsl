@@ -2,14 +2,14 @@
 
 uniform float width_px;
 
-// Planes that stand upright on the segment: along it, and across each of its ends.
+// In the view's axes, planes that stand upright on the segment: along it, and across each of its ends.
 flat out vec4 sideways;
 flat out vec4 past_start;
 flat out vec4 past_end;
 flat out vec3 length_bow_along_m;
 
 vec4 plane(vec3 normal, vec3 through) {
-    return vec4(normal, -dot(normal, through));
+    return vec4(to_view * normal, -dot(normal, through));
 }
 
 vec2 to_pixels(vec3 local) {

@@ -1,13 +1,16 @@
 #version 330 core
 #include "view.glsl"
 
-uniform float skirt_m;
+uniform vec2 skirt_m;  // drop and flare
 
 in ivec3 steps;
-in vec3 post;  // texture coordinates, and 1 on the skirt's lower edge
+in vec2 post;  // texture coordinates
+in vec3 hem;   // on the skirt's lower edge, how far east, north and down of its post: -1, 0 or 1
 out vec2 texel;
 
 void main() {
-    texel = post.xy;
-    gl_Position = to_clip(from_eye(steps) - up_at(vec3(steps)) * skirt_m * post.z);
+    vec3 up = up_at(vec3(steps));
+    vec3 east = vec3(-up.y, up.x, 0.0) / max(length(up.xy), 1e-12);
+    texel = post;
+    gl_Position = to_clip(from_eye(steps) + (hem.x * east + hem.y * cross(up, east)) * skirt_m.y - hem.z * up * skirt_m.x);
 }

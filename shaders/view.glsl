@@ -36,7 +36,8 @@ vec4 to_clip(vec3 position) {
 vec3 corner_of_volume(vec3 on_ellipsoid, vec3 up, float height_m, float outward) {
     vec3 position = on_ellipsoid + up * height_m;
     float distance_m = length(position);
-    float stray_m = min(slack_m, distance_m * slack_per_metre / max(1.0 - slack_per_metre, 1e-6));
+    // Convex in position, so what holds at a face's corners holds all over it.
+    float stray_m = (slack_m + distance_m * slack_per_metre) / (1.0 - slack_per_metre);
     // Half a pixel more keeps the caps clear of the ground whatever the depth buffer rounds.
     return position + up * outward * (stray_m + 0.5 * distance_m / focal_px);
 }

@@ -32,7 +32,9 @@ class TerrainPainter:
         self._context, self._program = programs.context, programs.get("terrain", "terrain")
         row, column = np.divmod(np.r_[_POSTS.ravel(), _RIM], CELLS + 1)
         texels = (np.c_[column, row] * TEXELS / CELLS + 0.5) / (TEXELS + 1)
-        self._posts = self._context.buffer(np.c_[texels, np.arange(len(row)) >= _POSTS.size].astype(np.float32))
+        outward = np.c_[(column == CELLS) * 1 - (column == 0), (row == 0) * 1 - (row == CELLS), np.ones(len(row))]
+        outward[: _POSTS.size] = 0
+        self._posts = self._context.buffer(np.c_[texels, outward].astype(np.float32))
         meshes = [_indices(stride) for stride in STRIDES]
         firsts = itertools.accumulate(map(len, meshes), initial=0)
         self._ranges = {stride: (len(mesh), next(firsts)) for stride, mesh in zip(STRIDES, meshes, strict=True)}
@@ -59,7 +61,7 @@ class TerrainPainter:
         positions = self._context.buffer(np.r_[steps, steps[_RIM]])
         picture = self._context.texture(tile.texels.shape[:2], 4, tile.texels)
         picture.repeat_x = picture.repeat_y = False
-        content = [(positions, "3i", "steps"), (self._posts, "3f", "post")]
+        content = [(positions, "3i", "steps"), (self._posts, "2f 3f", "post", "hem")]
         array = self._context.vertex_array(self._program, content, self._indices, index_element_size=2)
         self._uploaded[tile] = array, picture, positions
 

@@ -29,7 +29,7 @@ class Depth:
     """The lowest ground anywhere, which sets how far off the horizon can be."""
     slack_m: float
     slack_per_metre: float
-    """Ground strays no more than `slack_m`, and no more than this share of its distance from the eye."""
+    """Ground strays no more than `slack_m` plus this small share of its distance from the eye."""
 
 
 def _halve(values: Array, pick: np.ufunc) -> Array:

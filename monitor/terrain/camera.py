@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.terrain.ellipsoid import POLAR_RADIUS_M, Array, east_north_up, to_ecef
+from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, POLAR_RADIUS_M, Array, east_north_up, to_ecef
 
 HORIZONTAL_FIELD_DEG = 60.0
 
@@ -59,8 +59,10 @@ class View:
         ray = np.stack(np.broadcast_arrays(right, up, 1.0), axis=-1) @ self.axes
         return self.eye + ray * np.asarray(ahead_m)[..., None]
 
-    def before_horizon(self, distance_m: Array, outermost_m: Array, lowest_ground_m: float) -> Array:
-        """Whether something this far off, reaching this far from the Earth's centre, may show above the globe."""
-        solid = (POLAR_RADIUS_M + lowest_ground_m) ** 2
-        to_horizon = math.sqrt(max(self.eye @ self.eye - solid, 0))
-        return distance_m <= to_horizon + np.sqrt(np.maximum(outermost_m**2 - solid, 0))
+    def before_horizon(self, distance_m: Array, highest_m: Array, lowest_ground_m: Array | float) -> Array:
+        """Whether something this far off and this high may show above the globe, here stretched into a sphere."""
+        stretch = EQUATORIAL_RADIUS_M / POLAR_RADIUS_M
+        eye = self.eye * (1, 1, stretch)
+        solid = (EQUATORIAL_RADIUS_M + np.minimum(lowest_ground_m, stretch * lowest_ground_m)) ** 2
+        outermost = (EQUATORIAL_RADIUS_M + np.maximum(highest_m, stretch * highest_m)) ** 2
+        return distance_m <= np.sqrt(np.maximum(eye @ eye - solid, 0)) + np.sqrt(np.maximum(outermost - solid, 0))

@@ -18,6 +18,8 @@ RESIDENT_CELLS = 4_000_000
 """A larger grid keeps only an overview of this size in memory, and its detail is read by window."""
 LOWEST_M, HIGHEST_M = -11_500, 9_000
 """Heights beyond these are voids, whatever the file calls them."""
+_MOST_SKIPPED = 16
+"""Without overviews, reading every nth cell costs as much as reading them all."""
 _WGS84 = "EPSG:4326"
 _BLOCK_CACHE_BYTES = 128 << 20
 
@@ -39,10 +41,17 @@ class Dem:
         """The file's own resolution, in longitude and latitude."""
         factor = math.ceil(math.sqrt(self.lattice.rows * self.lattice.columns / RESIDENT_CELLS))
         resident = self.lattice.coarser(factor)
+        self._has_overviews = bool(self._file.overviews(1))
+        if factor > _MOST_SKIPPED and not self._has_overviews:
+            log.warning("%s has no overviews, so all of it must be read; add them with `rio overview --build auto`", path)
         self.grid = Grid(resident, self.read(resident))
-        self.windowed = factor > 1
         if np.isnan(self.grid.values).all():
             raise QuakeshadeError(f"{path}: holds no heights between {LOWEST_M} and {HIGHEST_M} m; check its unit")
+
+    def has_detail(self, points: Lattice) -> bool:
+        """Whether the file shows more at these points than `grid` does, and can be read there at a modest cost."""
+        affordable = self._has_overviews or points.step_south <= _MOST_SKIPPED * self.lattice.step_south
+        return affordable and self.grid.lattice.step_south > max(points.step_south, self.lattice.step_south)
 
     def _assume_degrees(self) -> str:
         west, south, east, north = self._file.bounds

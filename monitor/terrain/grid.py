@@ -9,6 +9,9 @@ import numpy as np
 from monitor.terrain.bounds import BoundsTree
 from monitor.terrain.ellipsoid import Array
 
+_CUBIC = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]], np.float32) / 6
+"""Weights of four samples, by powers of the fraction: a B-spline, since sharper filters show the grid."""
+
 
 @dataclass(frozen=True, slots=True)
 class Lattice:
@@ -73,49 +76,50 @@ class Lattice:
 
 
 def _taps(position: Array, count: int, wraps: bool, smooth: bool) -> tuple[Array, Array]:
-    """Indices and weights along one axis: linear, or a cubic B-spline."""
+    """Indices and weights along one axis: linear, or cubic."""
     base = np.floor(position)
     t = (position - base).astype(np.float32)
-    if smooth:
-        s = 1 - t
-        offsets, weights = (
-            np.arange(-1, 3),
-            np.array([s**3, 3 * t**3 - 6 * t**2 + 4, 3 * s**3 - 6 * s**2 + 4, t**3]) / 6,
-        )
-    else:
-        offsets, weights = np.arange(2), np.array([1 - t, t])
+    offsets, weights = (np.arange(-1, 3), _CUBIC @ [t**0, t, t * t, t**3]) if smooth else (np.arange(2), [1 - t, t])
     indices = base.astype(np.int64) + offsets[:, None]
-    return indices % count if wraps else indices.clip(0, count - 1), weights
+    return indices % count if wraps else np.minimum(np.maximum(indices, 0), count - 1), np.asarray(weights)
 
 
 def interpolate(values: Array, rows: Array, columns: Array, wraps: bool = False, smooth: bool = False) -> Array:
     """The values at every pair of a fractional row and column. Past the border, the border's values hold."""
     row_indices, row_weights = _taps(rows, values.shape[0], False, smooth)
     column_indices, column_weights = _taps(columns, values.shape[1], wraps, smooth)
-    needed, row_slots = np.unique(row_indices, return_inverse=True)
-    across = np.einsum("rtc...,tc->rc...", values[needed[:, None, None], column_indices], column_weights)
-    return np.einsum("trc...,tr->rc...", across[row_slots.reshape(row_indices.shape)], row_weights)
+    first, last = row_indices.min(), row_indices.max()
+    if last - first < row_indices.size:
+        block, slots = values[first : last + 1].take(column_indices, axis=1), row_indices - first
+    else:
+        block = values[row_indices.reshape(-1, 1, 1), column_indices]
+        slots = np.arange(row_indices.size).reshape(row_indices.shape)
+    across = np.einsum("rtc...,tc->rc...", block.astype(np.float32, copy=False), column_weights)
+    return np.einsum("trc...,tr->rc...", across.take(slots, axis=0), row_weights)
 
 
 class Grid:
-    def __init__(self, lattice: Lattice, values: Array) -> None:
-        self.lattice, self.values = lattice, values
+    def __init__(self, lattice: Lattice, values: Array, zero_outside: bool = False) -> None:
+        self.lattice, self.values, self._zero_outside = lattice, values, zero_outside
 
     @functools.cached_property
     def _halved(self) -> "Grid":
-        rows, columns = self.values.shape
-        even = np.pad(self.values, ((0, rows % 2), (0, columns % 2)), "edge")
+        lattice, values = self.lattice, self.values
+        if self._zero_outside:
+            columns = 0 if lattice.wraps else 2
+            lattice, values = lattice.grown(columns, 2), np.pad(values, ((2, 2), (columns, columns)))
+        even = np.pad(values, ((0, lattice.rows % 2), (0, lattice.columns % 2)), "edge")
         pairs = np.add(even[::2], even[1::2], dtype=np.float32)
-        return Grid(self.lattice.coarser(2), (pairs[:, ::2] + pairs[:, 1::2]) / 4)
+        return Grid(lattice.coarser(2), (pairs[:, ::2] + pairs[:, 1::2]) / 4, self._zero_outside)
 
     @functools.cached_property
     def _bounds(self) -> BoundsTree:
         return BoundsTree(self.values)
 
     def sample(self, points: Lattice, smooth: bool = False) -> Array:
-        """Averages where the points are sparser than the grid. `smooth` has no creases, but misses the samples."""
+        """Bilinear. `smooth` has no creases, and averages where the points are sparser than the grid."""
         own = self.lattice
-        if points.step_south >= 2 * own.step_south and min(own.shape) > 2 and not (own.wraps and own.columns % 2):
+        if smooth and points.step_south >= 2 * own.step_south and not (own.wraps and own.columns % 2):
             return self._halved.sample(points, smooth)
         return interpolate(self.values, own.row(points.latitudes), own.column(points.longitudes), own.wraps, smooth)
 
@@ -123,9 +127,7 @@ class Grid:
         own = self.lattice
         rows, row_weights = _taps(own.row(latitudes), own.rows, False, False)
         columns, column_weights = _taps(own.column(longitudes), own.columns, own.wraps, False)
-        return (self.values[rows[:, None], columns[None]] * row_weights[:, None] * column_weights[None]).sum(
-            axis=(0, 1)
-        )
+        return np.einsum("rcp,rp,cp->p", self.values[rows[:, None], columns[None]], row_weights, column_weights)
 
     def extremes(self, boxes: Array) -> tuple[Array, Array]:
         """Bounds on the interpolated values in each box."""

@@ -42,8 +42,14 @@ def aprons(grid: Grid) -> list[Grid]:
     return [apron, *aprons(apron)]
 
 
-def blend(grid: Grid, under: Array) -> Patch:
-    """`under` holds the relief so far at the points of `margin(grid.lattice)`."""
+def coverage(grid: Grid) -> Grid:
+    """1 at each cell with data, and 0 at voids and outside."""
+    columns = 0 if grid.lattice.wraps else 1
+    return Grid(grid.lattice.grown(columns, 1), np.pad(np.isfinite(grid.values), ((1, 1), (columns, columns))))
+
+
+def blend(grid: Grid, under: Array, as_good: Array | None = None) -> Patch:
+    """At the points of `margin(grid.lattice)`: the relief so far, and where that is real data as fine as the grid."""
     from scipy import ndimage
 
     lattice = margin(grid.lattice)
@@ -54,6 +60,11 @@ def blend(grid: Grid, under: Array) -> Patch:
     # Carried straight out, every ridge at the border would run on as a streak.
     blur = (cells_away / 6).clip(max=1)
     carried += blur * (ndimage.uniform_filter(carried, 13) - carried)
+    if as_good is not None:
+        # Next to a neighbouring sheet, only a difference measured where the two overlap is a disagreement.
+        measured = np.where(as_good, difference, 0)[tuple(nearest)]
+        carried = np.where(as_good & (cells_away > 0), measured, carried)
     fade = (1 - (cells_away - 1) / (MARGIN_CELLS - 2)).clip(0, 1)
     weight = fade * fade * (3 - 2 * fade)
-    return Patch(Grid(lattice, (under + carried).astype(np.float32)), Grid(lattice, weight.astype(np.float32)))
+    heights = Grid(lattice, (under + carried).astype(np.float32))
+    return Patch(heights, Grid(lattice, weight.astype(np.float32), zero_outside=True))

@@ -5,7 +5,8 @@ are in memory, never change, and alone decide the height bounds. Detail (windows
 tiles) arrives later; a tile reports how far it took the ground from the resident surface.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,8 @@ class Surface:
     """True heights, of the sea floor too."""
     smooth_m: Array
     """The same without creases, for shading."""
+    data_level: Array
+    """The base 2 logarithm of the spacing in degrees of what `smooth_m` shows."""
     water_level_m: Array
     lacking: frozenset[TileAddress]
 
@@ -45,29 +48,44 @@ class Relief:
         self.stream, self.exaggeration, self.sea_floor = stream, exaggeration, sea_floor
         self._world, self._water = shipped.world(), shipped.water_level()
         self._patches: list[Patch] = []
-        self._files: dict[int, Dem] = {}
-        """By the index of the file's own patch."""
+        self._files: list[tuple[Dem, Patch, Grid]] = []
+        """Coarsest first, each with its patch and its coverage."""
         turkiye = shipped.turkiye()
         layers: list[tuple[Lattice, Patch | Grid | Dem]] = [(turkiye.heights.lattice, turkiye)]
         layers += [(dem.lattice, dem) for dem in dems]
         layers += [(apron.lattice, apron) for dem in dems for apron in patch.aprons(dem.grid)]
         for _, layer in sorted(layers, key=lambda entry: -round(entry[0].step_south, 9)):
             if isinstance(layer, Dem):
-                self._files[len(self._patches)] = layer
-                layer = layer.grid
-            if isinstance(layer, Grid):
+                layer = self._add_file(layer)
+            elif isinstance(layer, Grid):
                 layer = patch.blend(layer, self._resident(patch.margin(layer.lattice)))
             self._patches.append(layer)
 
-    def _compose(self, box: Array, sample: Callable[[Grid], Array]) -> Array:
-        heights = sample(self._world)
-        for layer in self._patches:
-            if layer.heights.lattice.touches(box).any():
-                heights += sample(layer.weight) * (sample(layer.heights) - heights)
-        return heights
+    def _add_file(self, dem: Dem) -> Patch:
+        points = patch.margin(dem.grid.lattice)
+        as_good = np.zeros(points.shape, bool)
+        for other, _, covered in self._files:
+            if other.lattice.step_south < 1.5 * dem.lattice.step_south and covered.lattice.touches(points.box)[0]:
+                as_good |= covered.sample(points) > 0.75
+        blended = patch.blend(dem.grid, self._resident(points), as_good)
+        self._files.append((dem, blended, patch.coverage(dem.grid)))
+        return blended
 
-    def _resident(self, points: Lattice, smooth: bool = False) -> Array:
-        return self._compose(points.box, lambda grid: grid.sample(points, smooth))
+    def _showing(self, points: Lattice, smooth: bool) -> list[tuple[Grid, Array | float]]:
+        """The resident grids that show at the points, and the share of each."""
+        shares: list[tuple[Grid, Array | float]] = []
+        left: Array | float = 1.0
+        for layer in reversed(self._patches):
+            if layer.heights.lattice.touches(points.box)[0]:
+                weight = layer.weight.sample(points, smooth)
+                if weight.min() > 1 - 1e-6:
+                    return [*shares, (layer.heights, left)]
+                shares.append((layer.heights, left * weight))
+                left = left * (1 - weight)
+        return [*shares, (self._world, left)]
+
+    def _resident(self, points: Lattice) -> Array:
+        return np.sum([share * grid.sample(points) for grid, share in self._showing(points, False)], axis=0)
 
     def _as_drawn(self, ground_m: Array, water_level_m: Array) -> Array:
         return self.exaggeration * (ground_m if self.sea_floor else np.maximum(ground_m, water_level_m))
@@ -87,32 +105,47 @@ class Relief:
     def height_at(self, longitudes: Array, latitudes: Array) -> Array:
         """As drawn, from the resident grids."""
         boxes = np.c_[longitudes, latitudes, longitudes, latitudes]
-        ground_m = self._compose(boxes, lambda grid: grid.at(longitudes, latitudes))
+        ground_m = self._world.at(longitudes, latitudes)
+        for layer in self._patches:
+            if layer.heights.lattice.touches(boxes).any():
+                ground_m += layer.weight.at(longitudes, latitudes) * (layer.heights.at(longitudes, latitudes) - ground_m)
         return self._as_drawn(ground_m, self._water.at(longitudes, latitudes))
 
     def finest_step_deg(self, box: Array) -> float:
         lattices = [self._world.lattice, *(layer.heights.lattice for layer in self._patches)]
-        lattices += [dem.lattice for dem in self._files.values()]
+        lattices += [dem.lattice for dem, _, _ in self._files]
         steps = [lattice.step_south for lattice in lattices if lattice.touches(box)[0]]
-        return min(*steps, self.stream.finest_step_deg if self.stream else np.inf)
+        return min(*steps, self.stream.finest_step_deg(box) if self.stream else np.inf)
 
     def surface(self, points: Lattice) -> Surface:
         """May read from disk, but never waits for the network."""
         resident = self._resident(points)
-        ground, smooth = resident.copy(), self._resident(points, smooth=True)
-        lacking: frozenset[TileAddress] = frozenset()
-        details: list[tuple[Array, Array]] = []
-        uncovered = np.ones(points.shape, np.float32)
-        for index, dem in reversed(self._files.items()):
-            if dem.grid.lattice.grown(patch.MARGIN_CELLS, patch.MARGIN_CELLS).touches(points.box)[0]:
-                if dem.windowed and points.step_south < dem.grid.lattice.step_south:
-                    details.append((dem.read(points), uncovered))
-                uncovered = uncovered * (1 - self._patches[index].weight.sample(points))
-        if self.stream and uncovered.any():
-            streamed, lacking = self.stream.sample(points)
-            details.append((streamed, uncovered))
-        for heights, share in reversed(details):
-            for surface in (ground, smooth):
-                surface += np.nan_to_num(share * (heights - surface))
+        ground, smooth, data_level = resident.copy(), np.zeros_like(resident), np.zeros_like(resident)
+        for grid, share in self._showing(points, smooth=True):
+            smooth += share * grid.sample(points, smooth=True)
+            data_level += share * math.log2(max(grid.lattice.step_south, points.step_south))
+        details, lacking = self._details(points)
+        for heights, share, step_deg in details:
+            share, heights = share * np.isfinite(heights), np.nan_to_num(heights)
+            level = math.log2(max(step_deg, points.step_south))
+            for coarse, fine in ((ground, heights), (smooth, heights), (data_level, level)):
+                coarse += share * (fine - coarse)
         water = self._water.sample(points)
-        return Surface(self._as_drawn(ground, water), self._as_drawn(resident, water), ground, smooth, water, lacking)
+        drawn, resident = self._as_drawn(ground, water), self._as_drawn(resident, water)
+        return Surface(drawn, resident, ground, smooth, data_level, water, lacking)
+
+    def _details(self, points: Lattice) -> tuple[list[tuple[Array, Array, float]], frozenset[TileAddress]]:
+        """Heights, their share and their spacing, from the bottom up; and the tiles that would better them."""
+        details, lacking = [], frozenset[TileAddress]()
+        uncovered = np.ones(points.shape, np.float32)
+        for dem, layer, covered in reversed(self._files):
+            if layer.weight.lattice.touches(points.box)[0]:
+                if dem.has_detail(points):
+                    # Over the outer half of the overview's last cell, detail gives way to it without a step.
+                    inside = (2 * covered.sample(points) - 1).clip(min=0)
+                    details.append((dem.read(points), uncovered * inside, dem.lattice.step_south))
+                uncovered = uncovered * (1 - layer.weight.sample(points))
+        if self.stream and uncovered.max() > 1e-6:
+            streamed, lacking = self.stream.sample(points)
+            details.append((streamed, uncovered, self.stream.finest_step_deg(points.box)))
+        return details[::-1], lacking

@@ -1,41 +1,62 @@
-"""Skirts: walls hung from each tile's edges, just long enough to close the gaps to its neighbours."""
+"""Skirts: walls hung from each tile's edges, just long enough to close the gaps to its neighbours.
+
+A long edge along a parallel also cuts inside a neighbour's short ones, so skirts flare to close that from above.
+"""
 
 import functools
+import math
 
 import numpy as np
 
-from monitor.terrain.ellipsoid import sag_m
-from monitor.terrain.tile import CELLS, Tile, TileKey
+from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, Array, sag_m
+from monitor.terrain.tile import CELLS, Tile
+from monitor.terrain.tile_key import TileKey
 
 _SIDES = ((0, -1), (0, 1), (-1, 0), (1, 0))
-_POSTS = np.arange(CELLS + 1)
+_SHARES = np.arange(CELLS + 1) / CELLS
 
 
-@functools.lru_cache(maxsize=2048)
-def _gap_m(fine: Tile, fine_stride: int, coarse: Tile, coarse_stride: int, east: int, south: int) -> float:
-    """The greatest difference in height along the edge on that side of `fine`."""
+@functools.lru_cache(maxsize=4096)
+def _beside(key: TileKey, east: int, south: int) -> list[TileKey]:
+    """The tiles that could be drawn on that side, from its own level up."""
+    west, north, width, height = key.extent
+    longitude, latitude = west + width * (0.49 + 0.52 * east), north - height * (0.49 + 0.52 * south)
+    levels = range(key.level, 0, -1) if abs(latitude) < 90 else ()
+    return [TileKey.containing(level, longitude, latitude) for level in levels]
+
+
+def _edge(tile: Tile, stride: int, east: int, south: int) -> tuple[Array, Array]:
+    """Degrees east or south along it, and the heights there."""
+    west, north, width, height = tile.key.extent
     side = -1 if east + south > 0 else 0
-    own = fine.heights_m[side] if south else fine.heights_m[:, side]
-    other = coarse.heights_m[-1 - side] if south else coarse.heights_m[:, -1 - side]
-    scale = 1 << (fine.key.level - coarse.key.level)
-    along = (_POSTS + CELLS * ((fine.key.x if south else fine.key.y) % scale)) / scale
-    difference = np.interp(_POSTS, _POSTS[::fine_stride], own[::fine_stride]) - np.interp(
-        along, _POSTS[::coarse_stride], other[::coarse_stride]
-    )
-    longest_cell_deg = max(coarse.key.size_deg * coarse_stride, fine.key.size_deg * fine_stride) / CELLS
-    return float(np.abs(difference).max() + 2 * sag_m(longest_cell_deg))
+    if south:
+        return west + width * _SHARES[::stride], tile.heights_m[side, ::stride]
+    return height * _SHARES[::stride] - north, tile.heights_m[::stride, side]
 
 
-def skirts_m(drawn: dict[TileKey, tuple[Tile, int]]) -> dict[TileKey, float]:
-    """For each drawn tile, given with its stride."""
-    skirts = dict.fromkeys(drawn, 0.0)
+@functools.lru_cache(maxsize=4096)
+def _gap_m(tile: Tile, stride: int, other: Tile, other_stride: int, east: int, south: int) -> tuple[float, float]:
+    """The most that two edges differ in height, and along the ground."""
+    edges = _edge(tile, stride, east, south), _edge(other, other_stride, -east, -south)
+    (own, _), (others, _) = edges
+    places = np.r_[own, others].clip(max(own[0], others[0]), min(own[-1], others[-1]))
+    apart_m = float(np.abs(np.interp(places, *edges[0]) - np.interp(places, *edges[1])).max())
+    cell_deg = float(max(own[1] - own[0], others[1] - others[0]))
+    if not south:
+        return apart_m + sag_m(cell_deg), 0.0
+    _, north, _, height = tile.key.extent
+    latitude = math.radians(abs(north - height * (south > 0)))
+    bow_m = 1.02 * (EQUATORIAL_RADIUS_M + abs(tile.high_m)) * math.cos(latitude) * math.radians(cell_deg) ** 2 / 8
+    return apart_m + bow_m * math.cos(latitude), bow_m * math.sin(latitude)
+
+
+def skirts_m(drawn: dict[TileKey, tuple[Tile, int]]) -> dict[TileKey, tuple[float, float]]:
+    """The drop and the flare for each drawn tile, given with its stride."""
+    skirts = dict.fromkeys(drawn, (0.0, 0.0))
     for key, (tile, stride) in drawn.items():
         for east, south in _SIDES:
-            x, y = (key.x + east) % (2 << key.level), key.y + south
-            for up in range(key.level):
-                if neighbour := drawn.get((key.level - up, x >> up, y >> up)):  # type: ignore[call-overload]
-                    gap_m = _gap_m(tile, stride, *neighbour, east, south)
-                    for touched in (key, neighbour[0].key):
-                        skirts[touched] = max(skirts[touched], gap_m)
-                    break
+            if neighbour := next(filter(None, map(drawn.get, _beside(key, east, south))), None):
+                drop_m, flare_m = _gap_m(tile, stride, *neighbour, east, south)
+                for touched in (key, neighbour[0].key):
+                    skirts[touched] = max(skirts[touched][0], drop_m), max(skirts[touched][1], flare_m)
     return skirts

@@ -1,5 +1,7 @@
 """The terrain's colours: a muted hillshade, so that strong colour on the map always means something."""
 
+import math
+
 import numpy as np
 
 from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
@@ -9,9 +11,9 @@ from monitor.terrain.relief import Surface
 _LAND = {0: (58, 68, 64), 600: (68, 76, 70), 1500: (82, 85, 78), 3000: (96, 96, 92), 5500: (120, 122, 126)}
 _SEA = {0: (27, 45, 66), 200: (23, 39, 60), 3000: (17, 30, 50), 8000: (10, 19, 36)}
 _RAMP_STEP_M = 10
-_TO_SUN = (-0.5, 0.5, 0.707)
-"""East, north and up: from the north-west, as on printed maps."""
 _IMAGERY_BRIGHTNESS = 0.7
+_TRUE_SLOPES_M, _STEEPENING = 60, 0.6
+"""Slopes between samples further apart than this are multiplied by the excess, to this power."""
 
 
 def _ramp(stops: dict[int, tuple[int, int, int]]) -> Array:
@@ -27,16 +29,17 @@ def _slopes(heights: Array) -> tuple[Array, Array]:
     return (heights[1:-1, 2:] - heights[1:-1, :-2]) / 2, (heights[:-2, 1:-1] - heights[2:, 1:-1]) / 2
 
 
-def shade(points: Lattice, surface: Surface, data_step_deg: float, sea_floor: bool, imagery: Array | None) -> Array:
+def shade(points: Lattice, surface: Surface, sea_floor: bool, imagery: Array | None) -> Array:
     """RGBA bytes for all but the outermost points. Imagery is NaN where there is none."""
-    step_m = points.step_south * METRES_PER_DEGREE
     # Averaging flattens slopes, so coarse relief is steepened to keep its shape readable.
-    steepen = max(1.0, (max(points.step_south, data_step_deg) * METRES_PER_DEGREE / 90) ** 0.42) / step_m
-    narrowing = np.cos(np.radians(points.latitudes[1:-1, None])).clip(min=0.05).astype(np.float32)
+    coarseness = surface.data_level[1:-1, 1:-1] + math.log2(METRES_PER_DEGREE / _TRUE_SLOPES_M)
+    steepen = np.exp2(_STEEPENING * coarseness.clip(min=0)) / (points.step_south * METRES_PER_DEGREE)
+    narrowing = np.cos(np.radians(points.latitudes[1:-1, None])).clip(min=0.05) * points.step_east / points.step_south
     east, north = _slopes(surface.smooth_m)
-    east, north = east * steepen / narrowing, north * steepen
-    lit = (_TO_SUN[2] - _TO_SUN[0] * east - _TO_SUN[1] * north) / np.sqrt(1 + east * east + north * north)
-    relief = lit.clip(min=0) / _TO_SUN[2] - 1
+    east, north = east * steepen / narrowing.astype(np.float32), north * steepen
+    # Lit from the north-west, as on printed maps. A steep slope that runs across the light darkens a little too.
+    upright = 1 / np.sqrt(1 + east * east + north * north)
+    relief = 0.5 * (east - north) * upright + 0.25 * (upright - 1)
 
     # Many grids give the sea as exactly zero, so land starts a little above the water.
     above_water = surface.ground_m - surface.water_level_m - 0.25

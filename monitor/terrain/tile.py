@@ -1,12 +1,12 @@
 """One node of the quadtree: a mesh, a finer picture to lay on it, its bounds and its errors.
 
-Level L cuts the globe into squares of 180 / 2^L degrees. On a software rasteriser triangles cost more than
-pixels, so the picture carries the detail and the mesh can be drawn at every first, second or fourth post.
+On a software rasteriser triangles cost more than pixels, so the picture carries the detail and the mesh can be
+drawn at every first, second, fourth or eighth post.
 """
 
 import functools
-from dataclasses import dataclass
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,29 +14,15 @@ from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array, east_north_up, s
 from monitor.terrain.grid import Lattice
 from monitor.terrain.relief import Relief
 from monitor.terrain.shading import shade
+from monitor.terrain.tile_key import TileKey
 from monitor.terrain.tile_server import TileAddress
 from monitor.terrain.xyz import TileStream
 
 CELLS = 32
 TEXELS = 128
-STRIDES = (1, 2, 4)
+STRIDES = (1, 2, 4, 8)
 _TEXELS_PER_DATA_STEP = 6
 """Past this, a finer picture shows nothing more."""
-
-
-class TileKey(NamedTuple):
-    level: int
-    x: int
-    y: int
-    """From the north."""
-
-    @property
-    def size_deg(self) -> float:
-        return 180 / (1 << self.level)
-
-    @property
-    def children(self) -> list["TileKey"]:
-        return [TileKey(self.level + 1, 2 * self.x + i, 2 * self.y + j) for j in (0, 1) for i in (0, 1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +34,8 @@ class Tile:
     texels: Array
     box: Array
     """An oriented box round the ground: its centre, its three axes, and its half sizes."""
-    outermost_m: float
-    """From the Earth's centre."""
-    relief_m: float
-    """From its lowest ground to its highest."""
+    low_m: float
+    high_m: float
     error_m: tuple[float, ...]
     """How far the mesh is from the ground, at each stride."""
     stray_m: float
@@ -60,6 +44,29 @@ class Tile:
     """Zero when children would show no more."""
     lacking: dict[TileStream, frozenset[TileAddress]]
     """The streamed tiles that would make it better."""
+
+    def holding(self, child: "Tile") -> "Tile":
+        """With bounds that hold a child's, whose detail may disagree with this tile's by kilometres."""
+        low, high = min(self.low_m, child.low_m), max(self.high_m, child.high_m)
+        if (low, high) == (self.low_m, self.high_m):
+            return self
+        return replace(self, low_m=low, high_m=high, box=_box(self.key, low, high))
+
+
+def _cell_sag_m(key: TileKey, stride: int) -> float:
+    return sag_m(math.sqrt(2) * key.extent[3] * stride / CELLS)
+
+
+def _box(key: TileKey, low_m: float, high_m: float) -> Array:
+    """The ground's extremes along the axes at a tile's middle are at its corners, mid-sides and middle."""
+    west, north, width, height = key.extent
+    axes = east_north_up(west + width / 2, north - height / 2)
+    heights = np.array([low_m - _cell_sag_m(key, STRIDES[-1]), high_m])[:, None, None]
+    shares = np.array([0, 0.5, 1])
+    hull = to_ecef(*np.meshgrid(west + width * shares, north - height * shares), heights)
+    local = hull.reshape(-1, 3) @ axes.T
+    least, greatest = local.min(axis=0), local.max(axis=0)
+    return np.array([(least + greatest) / 2 @ axes, *axes, (greatest - least) / 2])
 
 
 def between_posts(posts: Array, row: Array, column: Array) -> Array:
@@ -74,53 +81,52 @@ def between_posts(posts: Array, row: Array, column: Array) -> Array:
 
 @functools.cache
 def _corner_weights(step: int) -> Array:
-    """Of a cell's four corners, at each of the points within it."""
-    down, across = np.mgrid[:step, :step] / step
+    """Of a cell's four corners, at each of the points within it and on its edges."""
+    down, across = np.mgrid[: step + 1, : step + 1].reshape(2, -1) / step
     return np.array([between_posts(corner.reshape(2, 2), down, across) for corner in np.eye(4)], np.float32)
 
 
+@functools.cache
+def _cell_points(step: int) -> Array:
+    """The flat indices of those points, a row for each cell."""
+    flat = np.arange((TEXELS + 1) ** 2).reshape(TEXELS + 1, -1)
+    return flat[:-1:step, :-1:step].reshape(-1, 1) + flat[: step + 1, : step + 1].ravel()
+
+
 def _mesh_error_m(heights: Array, step: int) -> float:
-    posts = heights[::step, ::step]
-    corners = np.stack([posts[:-1, :-1], posts[:-1, 1:], posts[1:, :-1], posts[1:, 1:]], axis=-1)
-    mesh = np.tensordot(corners, _corner_weights(step), 1).transpose(0, 2, 1, 3).reshape(TEXELS, TEXELS)
-    last_edges = np.array([heights[-1], heights[:, -1]])
-    on_edges = [np.interp(np.arange(TEXELS + 1), np.arange(0, TEXELS + 1, step), edge[::step]) for edge in last_edges]
-    return float(max(np.abs(mesh - heights[:-1, :-1]).max(), np.abs(on_edges - last_edges).max()))
+    cells = heights.take(_cell_points(step))
+    return float(np.abs(cells[:, [0, step, -1 - step, -1]] @ _corner_weights(step) - cells).max())
 
 
 def build_tile(key: TileKey, relief: Relief, imagery: TileStream | None) -> Tile:
-    size, step = key.size_deg, key.size_deg / TEXELS
-    lattice = Lattice(key.x * size - 180, 90 - key.y * size, step, step, TEXELS + 1, TEXELS + 1)
-    points = lattice.grown(1, 1)
+    west, north, width, height = key.extent
+    lattice = Lattice(west, north, width / TEXELS, height / TEXELS, TEXELS + 1, TEXELS + 1)
+    points, box = lattice.grown(1, 1), lattice.box
     surface = relief.surface(points)
-    drawn, resident = surface.drawn_m[1:-1, 1:-1], surface.resident_m
+    drawn, resident = np.ascontiguousarray(surface.drawn_m[1:-1, 1:-1]), surface.resident_m
     picture, lacking_imagery = imagery.sample(points) if imagery else (None, frozenset[TileAddress]())
-    data_step = relief.finest_step_deg(lattice.box)
-    finest_step = min(data_step / _TEXELS_PER_DATA_STEP, imagery.finest_step_deg if imagery else np.inf)
+    finest_step = relief.finest_step_deg(box) / _TEXELS_PER_DATA_STEP
+    if imagery:
+        finest_step = min(finest_step, imagery.finest_step_deg(box))
 
     every = TEXELS // CELLS
-    longitudes, latitudes = np.meshgrid(lattice.longitudes[::every], lattice.latitudes[::every])
     heights = drawn[::every, ::every].astype(np.float64)
-    cell_sag_m = [float(sag_m(np.sqrt(2) * step * every * stride)) for stride in STRIDES]
-    bounds = relief.height_range(lattice.box)
-    low, high = min(bounds[0][0], float(drawn.min())), max(bounds[1][0], float(drawn.max()))
-    axes = east_north_up(lattice.west + size / 2, lattice.north - size / 2)
-    extremes = np.array([low - cell_sag_m[-1], high + cell_sag_m[-1]])[:, None, None]
-    hull = to_ecef(longitudes[::4, ::4], latitudes[::4, ::4], extremes).reshape(-1, 3)
-    least, greatest = (hull @ axes.T).min(axis=0), (hull @ axes.T).max(axis=0)
-    # Between two points the resident ground can do anything the points miss; their largest step stands for that.
-    roughness = max(np.abs(np.diff(resident, axis=axis)).max() for axis in (0, 1))
+    longitudes, latitudes = np.meshgrid(lattice.longitudes[::every], lattice.latitudes[::every])
+    [low], [high] = relief.height_range(box)
+    low, high = float(min(low, drawn.min())), float(max(high, drawn.max()))
+    # The ground between two points may leave the line that joins them; their sharpest bend stands for that.
+    roughness = max(np.abs(np.diff(resident, 2, axis=axis)).max() for axis in (0, 1)) / 2
     return Tile(
         key=key,
         heights_m=heights,
         position_steps=to_steps(to_ecef(longitudes, latitudes, heights)),
-        texels=shade(points, surface, data_step, relief.sea_floor, picture),
-        box=np.array([(least + greatest) / 2 @ axes, *axes, (greatest - least) / 2]),
-        outermost_m=float(np.linalg.norm(hull, axis=1).max()),
-        relief_m=high - low,
-        error_m=tuple(_mesh_error_m(drawn, every * s) + sag for s, sag in zip(STRIDES, cell_sag_m, strict=True)),
-        stray_m=float(np.abs(surface.drawn_m - resident).max() + roughness),
-        texel_m=step * METRES_PER_DEGREE if step > finest_step else 0.0,
+        texels=shade(points, surface, relief.sea_floor, picture),
+        box=_box(key, low, high),
+        low_m=low,
+        high_m=high,
+        error_m=tuple(_mesh_error_m(drawn, every * stride) + _cell_sag_m(key, stride) + roughness / 2 for stride in STRIDES),
+        stray_m=float(np.abs(surface.drawn_m - resident).max() + roughness / 2),
+        texel_m=lattice.step_south * METRES_PER_DEGREE if lattice.step_south > finest_step else 0.0,
         lacking={
             stream: addresses
             for stream, addresses in ((relief.stream, surface.lacking), (imagery, lacking_imagery))

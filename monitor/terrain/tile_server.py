@@ -4,6 +4,7 @@ import io
 import logging
 import math
 import re
+import time
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -21,7 +22,8 @@ PRESETS = {"aws": "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{
 TILE_PX = 256
 MERCATOR_LIMIT_DEG = math.degrees(math.atan(math.sinh(math.pi)))
 _MOST_BYTES, _MOST_PX = 8 << 20, 1024
-_TIMEOUT_S = 15
+_SILENCES = 3
+"""After this many requests in a row go unanswered, only one is sent each time that a retry falls due."""
 
 
 class TileAddress(NamedTuple):
@@ -58,10 +60,13 @@ def decode(payload: bytes, encoding: Encoding) -> Array:
         values[(values < LOWEST_M) | (values > HIGHEST_M) | (number == 0)] = np.nan
     values[pixels[..., 3] == 0] = np.nan
     factor = len(values) // TILE_PX
-    return values.reshape(TILE_PX, factor, TILE_PX, factor, *values.shape[2:]).mean(axis=(1, 3)).astype(np.float32)
+    values = values.reshape(TILE_PX, factor, TILE_PX, factor, *values.shape[2:]).mean(axis=(1, 3))
+    return values.astype(np.float16 if encoding == "imagery" else np.float32)
 
 
 class TileServer:
+    timeout_s, retry_s = 10.0, 60.0
+
     def __init__(self, source: str, encoding: Encoding, max_zoom: int, cache: TileCache) -> None:
         import httpx
 
@@ -70,8 +75,9 @@ class TileServer:
         if not re.match("https?://[^/]", self._template) or any(f"{{{axis}}}" not in self._template for axis in "zxy"):
             raise QuakeshadeError("tiles need an http(s) address with {z}, {x} and {y} in it, or the preset `aws`")
         self.name = urlsplit(self._template).netloc.rpartition("@")[2]
-        self._client = httpx.Client(timeout=_TIMEOUT_S, headers={"User-Agent": "quakeshade"}, follow_redirects=True)
+        self._client = httpx.Client(timeout=self.timeout_s, headers={"User-Agent": "quakeshade"}, follow_redirects=True)
         self._cache_failed = False
+        self._silences, self._next_try = 0, 0.0
 
     def close(self) -> None:
         self._client.close()
@@ -104,17 +110,25 @@ class TileServer:
     def _download(self, url: str) -> bytes:
         import httpx
 
-        payload = bytearray()
+        start = time.monotonic()
+        if self._silences >= _SILENCES and start < self._next_try:
+            raise QuakeshadeError("no answer")
+        payload, self._next_try = bytearray(), start + self.retry_s
         try:
             with self._client.stream("GET", url, headers={"Accept-Encoding": "identity"}) as reply:
-                if reply.status_code in (204, 404):
-                    raise TileMissingError("not on the server")
                 if reply.status_code != 200:
+                    self._silences = 0
+                    if reply.status_code in (204, 404):
+                        raise TileMissingError("not on the server")
                     raise QuakeshadeError(f"HTTP {reply.status_code}")
                 for chunk in reply.iter_bytes():
                     payload += chunk
                     if len(payload) > _MOST_BYTES:
                         raise QuakeshadeError(f"larger than {_MOST_BYTES >> 20} MB")
+                    if time.monotonic() > start + 2 * self.timeout_s:
+                        raise httpx.ReadTimeout("too slow")
         except (httpx.HTTPError, httpx.InvalidURL) as error:
+            self._silences += 1
             raise QuakeshadeError(f"no answer ({type(error).__name__})") from error
+        self._silences = 0
         return bytes(payload)

@@ -12,27 +12,30 @@ import numpy as np
 from feeds.errors import QuakeshadeError
 from monitor.terrain.ellipsoid import Array
 from monitor.terrain.grid import Lattice, interpolate
-from monitor.terrain.tile_server import MERCATOR_LIMIT_DEG, TILE_PX, TileAddress, TileServer, mercator_y
+from monitor.terrain.tile_server import MERCATOR_LIMIT_DEG, TILE_PX, TileAddress, TileMissingError, TileServer, mercator_y
 
 log = logging.getLogger(__name__)
 
 _CONNECTIONS = 4
-_HELD_TILES = 384
+_HELD_TILES = 320
+_AHEAD = 64
+"""Tiles fetched and not yet used. Many more, and they would push each other out of memory first."""
 _REMEMBERED_FAILURES = 8192
-RETRY_S = 60.0
+_RETRY_MISSING_S = 3600.0
 
 
 class TileStream:
     def __init__(self, server: TileServer) -> None:
         self._server = server
-        self.finest_step_deg = 360 / (TILE_PX << server.max_zoom)
+        self.answers = 0
+        """How many fetches have ended, either way."""
         self._held: OrderedDict[TileAddress, Array] = OrderedDict()
         self._failed: OrderedDict[TileAddress, float] = OrderedDict()
         """When each may be asked for again."""
         self._wanted: list[TileAddress] = []
         self._fetching: set[TileAddress] = set()
         self._changed = threading.Condition()
-        self._closed = False
+        self._closed = self._warned = False
         for _ in range(_CONNECTIONS):
             threading.Thread(target=self._fetch_wanted, name="tiles", daemon=True).start()
 
@@ -42,11 +45,17 @@ class TileStream:
             self._changed.notify_all()
         self._server.close()
 
+    def finest_step_deg(self, box: Array) -> float:
+        mapped = box[0, 1] < MERCATOR_LIMIT_DEG and box[0, 3] > -MERCATOR_LIMIT_DEG
+        return 360 / (TILE_PX << self._server.max_zoom) if mapped else math.inf
+
     def want(self, addresses: list[TileAddress]) -> None:
         """Replaces the wish list, most urgent first."""
+        now = time.monotonic()
         with self._changed:
-            self._wanted = [address for address in dict.fromkeys(addresses) if self._due(address)]
-            self._changed.notify_all()
+            due = [address for address in dict.fromkeys(addresses) if self._failed.get(address, now) <= now]
+            self._wanted = [each for each in due[:_AHEAD] if each not in self._held and each not in self._fetching]
+            self._changed.notify(len(self._wanted))
 
     def has_come(self, addresses: Collection[TileAddress]) -> bool:
         return any(address in self._held for address in addresses)
@@ -54,11 +63,6 @@ class TileStream:
     def is_coming(self, addresses: Collection[TileAddress]) -> bool:
         """Whether any of them has yet to fail."""
         return any(address not in self._failed for address in addresses)
-
-    def _due(self, address: TileAddress) -> bool:
-        return not (
-            address in self._held or address in self._fetching or self._failed.get(address, 0) > time.monotonic()
-        )
 
     def _fetch_wanted(self) -> None:
         while True:
@@ -74,10 +78,13 @@ class TileStream:
                 outcome = error
             with self._changed:
                 self._fetching.remove(address)
+                self.answers += 1
                 if isinstance(outcome, Exception):
-                    if not self._failed and not self._closed:
+                    if not (self._warned or self._closed):
+                        self._warned = True
                         log.warning("%s; coarser data stands in wherever tiles fail", outcome)
-                    self._failed[address] = time.monotonic() + RETRY_S
+                    missing = isinstance(outcome, TileMissingError)
+                    self._failed[address] = time.monotonic() + (_RETRY_MISSING_S if missing else self._server.retry_s)
                 else:
                     self._failed.pop(address, None)
                     self._held[address] = outcome
@@ -119,6 +126,6 @@ class TileStream:
         absent = {address for row in addresses for address in row} - held.keys()
         if not held:
             return np.full((len(y), len(x), *bands), np.nan, np.float32), absent
-        void = np.full((TILE_PX, TILE_PX, *bands), np.nan, np.float32)
+        void = np.full_like(next(iter(held.values())), np.nan)
         mosaic = np.vstack([np.hstack([held.get(address, void) for address in row]) for row in addresses])
         return interpolate(mosaic, rows - down[0] * TILE_PX, columns - across[0] * TILE_PX), absent

@@ -26,7 +26,7 @@ PIECE = np.dtype(
         ("kind", np.int8),
         ("centre", np.float64, 3),
         ("radius_m", np.float64),
-        ("outermost_m", np.float64),  # from the Earth's centre
+        ("highest_m", np.float64),
         ("tolerance_m", np.float64),  # drawn from where this is too small to see ...
         ("coarser_m", np.float64),  # ... until this is too
         ("address", np.int64),  # in units
@@ -69,4 +69,4 @@ def enclose(pieces: Array, counts: Array, ground_ecef: Array, low_m: Array, high
     pieces["centre"] = centre * (1 + lift / from_middle)[:, None]
     # The last term covers lifting away from the Earth's centre rather than along the normal.
     pieces["radius_m"] = spread * (1 + lift / from_middle) + (high - low) / 2 + 0.005 * np.abs(lift)
-    pieces["outermost_m"] = from_middle + high
+    pieces["highest_m"] = high

@@ -39,7 +39,7 @@ def levels(geometries: Array, cost: Callable[[Array, Array], Array], keep_valid:
     candidates = []
     while len(active := active[tolerance[active] > _STEP * FINEST_M]):
         allowed = tolerance[active]
-        simple = shapely.simplify(geometries[active], _SIMPLIFYING_SHARE * allowed / METRES_PER_DEGREE, keep_valid)
+        simple = shapely.simplify(geometries[active], _SIMPLIFYING_SHARE * allowed / METRES_PER_DEGREE, preserve_topology=keep_valid)
         curve = np.maximum((1 - _SIMPLIFYING_SHARE) * allowed, FINEST_M)
         simple_cost = cost(simple, curve)
         candidates.append((active, simple, curve, allowed, simple_cost))

@@ -78,7 +78,7 @@ def build_ellipses(ellipses: Sequence[Ellipse], bounds: HeightBounds) -> Batch:
     pieces["count"] = 1 + axes_m[:, 2:].any(axis=1)
     pieces["centre"] = to_ecef(longitude, latitude, (low + high) / 2)
     pieces["radius_m"] = reach_m * (1.001 + high.clip(min=0) / 6e6) + (high - low) / 2 + margin
-    pieces["outermost_m"] = np.linalg.norm(ground, axis=1) + high + np.minimum(0.004 * reach_m, 22e3)
+    pieces["highest_m"] = high
 
     lam, phi, azimuth = np.radians(table[:, :3]).T
     reduced = np.arctan2((1 - FLATTENING) * np.sin(phi), np.cos(phi))

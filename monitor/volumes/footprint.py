@@ -34,12 +34,17 @@ def simple_parts(geometries: Array, kind: shapely.GeometryType) -> tuple[Array, 
 
 
 def _unwrap(points: Array, closed: bool) -> Array:
+    if len(moved := points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]) > 1:
+        points = moved
     step = np.diff(points, axis=0)
     turns = np.round(step[:, 0] / 360) * (np.abs(step[:, 0]) > 180)
-    # An edge across the whole map is meant as written when it lies on a pole or closes a box.
-    down_the_side = (step[:, 0] == 0) & (step[:, 1] != 0)
-    boxed = np.roll(down_the_side, 1) | np.roll(down_the_side, -1) if closed else len(points) == 2
-    turns[(np.abs(step[:, 0]) == 360) & boxed | (np.abs(points[:-1, 1]) == 90) & (step[:, 1] == 0)] = 0
+    turns[(np.abs(points[:-1, 1]) == 90) & (step[:, 1] == 0)] = 0
+    # An edge across the whole map is no edge at all, unless it closes a box: in by one side, and back by the other.
+    across = (np.abs(step[:, 0]) == 360) & (turns != 0)
+    down_the_side = step[:, 1] * (step[:, 0] == 0)
+    boxed = (np.roll(down_the_side, 1) * np.roll(down_the_side, -1) < 0)[across].all()
+    if (closed and boxed) or (np.abs(step[:, 0]) % 360 == 0).all():
+        turns[across] = 0
     return np.c_[points[:, 0] - 360 * np.r_[0, turns.cumsum()], points[:, 1]]
 
 

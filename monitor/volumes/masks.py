@@ -67,14 +67,18 @@ def plan_masks(cache: VolumeCache, view: View, depth: Depth) -> Plan:
     distance_m = np.sqrt(np.einsum("ij,ij->i", offset, offset))
     pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px
     unseen_m = UNSEEN_PX * pixel_m
+    due = np.flatnonzero((cache["tolerance_m"][rows] <= unseen_m) & (unseen_m < cache["coarser_m"][rows]))
+    rows, offset, radius_m, distance_m, pixel_m = (
+        column.take(due, axis=0) for column in (rows, offset, radius_m, distance_m, pixel_m)
+    )
+
     widest_px = max((style.width_px for style in shown.values() if isinstance(style, Stroke)), default=0) / 2 + 2
     furthest_m = distance_m + radius_m
-    radius_m += np.minimum(depth.slack_m, depth.slack_per_metre * furthest_m) + unseen_m
+    slack_m = (depth.slack_m + (depth.slack_per_metre + 1 / view.focal_px) * furthest_m) / (1 - depth.slack_per_metre)
+    radius_m += slack_m
     reach_m = radius_m + widest_px * furthest_m / view.focal_px
-    seen = (cache["tolerance_m"][rows] <= unseen_m) & (unseen_m < cache["coarser_m"][rows])
-    seen &= (view.inward @ offset.T).min(axis=0, initial=np.inf) >= -reach_m
-    outermost_m = cache["outermost_m"][rows] + depth.slack_m
-    seen &= view.before_horizon(distance_m - reach_m, outermost_m, depth.lowest_m - depth.slack_m)
+    seen = (view.inward @ offset.T).min(axis=0, initial=np.inf) >= -reach_m
+    seen &= view.before_horizon(distance_m - reach_m, cache["highest_m"][rows] + slack_m, depth.lowest_m - slack_m)
 
     seen = np.flatnonzero(seen)
     seen = seen[np.argsort(numbers[rows[seen]], kind="stable")]

@@ -148,8 +148,8 @@ def on_drawn_ground(selection, longitude, latitude):
     up = ecef(np.c_[longitude, latitude, 0 * latitude + 1000]) - base
     found = np.full(base.shape, np.nan)
     for drawn in selection.tiles:
-        (level, x, y), posts = drawn.tile.key, _posts(drawn)
-        across, down = (longitude + 180) % 360 / 180 * 2**level - x, (90 - latitude) / 180 * 2**level - y
+        (west, north, width, height), posts = drawn.tile.key.extent, _posts(drawn)
+        across, down = (longitude - west) % 360 / width, (north - latitude) / height
         own = (across >= 0) & (across < 1) & (down >= 0) & (down < 1)
         (j, across), (i, down) = (np.divmod(share[own] * (len(posts) - 1), 1) for share in (across, down))
         i, j = i.astype(int), j.astype(int)
