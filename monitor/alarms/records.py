@@ -6,9 +6,10 @@ Each change carries the whole new state, so the last change of each id gives the
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from feeds.report import Report
+from monitor.config.alarms import Priority
 from monitor.store.selection import Circle
 
-Priority = Literal["low", "high", "critical"]
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 """In rising order. No shelf hides the last."""
 ImpactClass = Literal["none", "felt", "damaging", "severe"]
@@ -19,7 +20,7 @@ IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Alarm:
     id: str
-    """event:CATALOG:ID after the record that raised it, feed:NAME or fault:store. It owes nothing to one log."""
+    """event:CATALOG:ID after the record that raised it, feed:NAME or fault:PART. It owes nothing to one log."""
     kind: Literal["event", "feed", "fault"]
     priority: Priority
     """This and `impact` are the highest that the event has reached."""
@@ -32,6 +33,8 @@ class Alarm:
     silent: bool = False
     """It asked without a sound, because the report was not news."""
     state: Literal["active", "cancelled", "cleared"] = "active"
+    withdrawn: bool = False
+    """Its event is cancelled. Unlike the state, this stays when it clears."""
     acknowledged_by: str | None = None
     acknowledged_time: float | None = None
 
@@ -81,7 +84,7 @@ class AlarmChange:
     """Empty unless an operator did it."""
     sounds: bool = False
     subject: str = ""
-    """The record that was grouped or ungrouped."""
+    """The record that was grouped or ungrouped, or the alarm that this one was merged into."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,3 +120,11 @@ class Unshelve:
 
 Happening = AlarmChange | ShelfChange
 AlarmCommand = Acknowledge | Shelve | Unshelve
+
+
+def record_name(report: Report) -> str:
+    return f"{report.catalog}:{report.event_id}"
+
+
+def alarm_id(record: str) -> str:
+    return f"event:{record}"

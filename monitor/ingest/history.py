@@ -3,11 +3,15 @@
 import heapq
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from operator import attrgetter, itemgetter
 
+from feeds.delivery import Health
 from feeds.files import read_catalog
 from feeds.schedule import schedule
+from monitor.alarms.journal import Journal
+from monitor.alarms.records import AlarmChange, Happening, alarm_id, record_name
 from monitor.ingest.jobs import Replay
 from monitor.store.entry import Action, Entry, steps
 from monitor.store.event import Change, Event
@@ -16,15 +20,21 @@ from monitor.store.log import Log
 from monitor.store.orders import Orders
 
 
-def history(job: Replay) -> Iterator[Change]:
-    """Every change, in order of the moment at which it became known."""
+def history(job: Replay) -> Iterator[Change | Happening | Health]:
+    """Every change, in order of the moment at which it became known. That of a Health is its `since`.
+
+    A store has the alarms and feeds' states that it recorded; files have the alarms that they would raise.
+    """
     if job.files:
-        return _play(job, _at_their_moments(_read(job)), [])
+        return _with_alarms(job, _play(job, _at_their_moments(_read(job)), []))
     with Log(job.config.store.path) as log:
+        journal = Journal(log)
+        happenings, healths = journal.recall(), journal.healths()
         actions, entries = log.actions(), list(log.entries())
     timeline = [entry for entry in entries if entry.arrival != "import"]
     timeline += _at_their_moments(entry for entry in entries if entry.arrival == "import")
-    return _play(job, sorted(timeline, key=attrgetter("received")), actions)
+    changes = _play(job, sorted(timeline, key=attrgetter("received")), actions)
+    return _rekeyed(heapq.merge(changes, sorted(healths, key=_moment), in_order(happenings), key=_moment))
 
 
 def events_of_files(job: Replay, as_of: float = math.inf) -> list[Event]:
@@ -36,6 +46,39 @@ def events_of_files(job: Replay, as_of: float = math.inf) -> list[Event]:
     events.add(entries)
     order = attrgetter("preferred.origin_time", "preferred.catalog", "preferred.event_id", "preferred.test")
     return sorted(events.by_seq.values(), key=order)
+
+
+def in_order(happenings: Iterable[Happening], latest: float = -math.inf) -> Iterator[Happening]:
+    """The clock can be set back, but time along a stream never is."""
+    for change in happenings:
+        latest = max(latest, change.time)
+        yield change if change.time == latest else replace(change, time=latest)
+
+
+def _moment(update: Change | Happening | Health) -> float:
+    return update.since if isinstance(update, Health) else update.time
+
+
+def _with_alarms(job: Replay, changes: Iterable[Change]) -> Iterator[Change | Happening]:
+    from monitor.alarms.machine import Machine
+
+    machine = Machine(job.config, job.config.sites.read(), attended=False)
+    for change in changes:
+        yield from machine.run_to(change.time)
+        yield change
+        yield from machine.hear(change, change.time)
+
+
+def _rekeyed(updates: Iterable[Change | Happening | Health]) -> Iterator[Change | Happening | Health]:
+    """A replay numbers its events afresh, so each recorded alarm finds its own by the record that raised it."""
+    keys: dict[str, int] = {}
+    for update in updates:
+        if isinstance(update, Change) and update.event and not update.event.preferred.test:
+            for solution in update.event.solutions:
+                keys[alarm_id(record_name(solution))] = update.key
+        elif isinstance(update, AlarmChange) and update.alarm.records:
+            update = replace(update, alarm=replace(update.alarm, event_key=keys.get(update.alarm.id)))
+        yield update
 
 
 def _read(job: Replay) -> Iterator[Entry]:

@@ -6,8 +6,12 @@ from pathlib import Path
 
 from feeds.delivery import Health
 from feeds.formats.options import ReadOptions
+from monitor.alarms.records import AlarmChange, AlarmCommand, ShelfChange
 from monitor.config import Config
+from monitor.store.curation import Curation
 from monitor.store.event import Change
+
+Command = AlarmCommand | Curation
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +28,10 @@ class Replay:
 
 @dataclass(frozen=True, slots=True)
 class Watch:
-    """Send the store's events of the last `history_s` seconds, then every change, while running the feeds."""
+    """Send the store's events of the last `history_s` seconds, then every change, while running the feeds.
+
+    The alarms and shelves of earlier runs come first, with none sounding.
+    """
 
     config: Config
     history_s: float
@@ -43,7 +50,21 @@ class Fault:
     fatal: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Refused:
+    command: Command
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """An output does not work: `subject` is "sound", or the output's address. Empty text clears it."""
+
+    subject: str
+    text: str
+
+
 Job = Replay | Watch
-Update = Change | Health | CaughtUp | Fault
+Update = Change | Health | AlarmChange | ShelfChange | CaughtUp | Fault | Refused | Notice
 Send = Callable[[Iterable[Update]], None]
 """Never waits for the display."""

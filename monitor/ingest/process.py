@@ -1,6 +1,6 @@
 """The ingest process, as a display sees it.
 
-A thread at each end of the pipe keeps it moving: ingest never waits for the display, nor the display for ingest.
+Threads at each end of the pipe keep it moving: ingest never waits for the display, nor the display for ingest.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from typing import Any, Self
 
 from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
-from monitor.ingest.jobs import CaughtUp, Fault, Job, Replay, Send, Update
+from monitor.ingest.jobs import CaughtUp, Command, Fault, Job, Refused, Replay, Send, Update
 from monitor.ingest.parcel import pack
 
 PARCEL = 100
@@ -35,10 +35,12 @@ class IngestProcess:
 
     def __init__(self, job: Job) -> None:
         context = multiprocessing.get_context("spawn")
-        self._pipe, self._far_end = context.Pipe(duplex=False)
+        self._pipe, self._far_end = context.Pipe()
+        self._commands: SimpleQueue[Command | None] = SimpleQueue()
         levels = {name: logging.getLogger(name).level for name in _LOGGERS}
         self._process = context.Process(target=_main, args=(job, self._far_end, levels), name="ingest", daemon=True)
         self._listener = threading.Thread(target=self._listen, name="ingest", daemon=True)
+        self._sender = threading.Thread(target=self._send_commands, name="commands", daemon=True)
         self._arrived = threading.Condition()
         self._parcels: deque[bytes] = deque()
         self._updates: deque[Update] = deque()
@@ -53,15 +55,26 @@ class IngestProcess:
         with self._far_end, _interrupts_ignored():
             self._process.start()
         self._listener.start()
+        self._sender.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended = True
+        self._commands.put(None)
+        self._sender.join(1)
         self._process.terminate()
         self._listener.join(10)
         self._process.kill()
         self._listener.join()
+        self._sender.join()
         self._pipe.close()
+
+    def send(self, command: Command) -> None:
+        """Never waits. What it changes comes back as updates, or else a Refused does."""
+        if self._has_an_end:
+            self._deliver(pack([Refused(command, "a replay cannot be changed")]))
+        else:
+            self._commands.put(command)
 
     def poll(self, limit: int) -> list[Update]:
         """Up to `limit` updates, without waiting. A fatal Fault is the last."""
@@ -77,6 +90,13 @@ class IngestProcess:
         """Whether there came to be something to poll."""
         with self._arrived:
             return self._arrived.wait_for(lambda: bool(self._updates or self._parcels) and not self._ended, timeout_s)
+
+    def _send_commands(self) -> None:
+        while command := self._commands.get():
+            try:
+                self._pipe.send(command)
+            except OSError:
+                self._deliver(pack([Refused(command, "the ingest process has ended; start Quakeshade again")]))
 
     def _listen(self) -> None:
         with contextlib.suppress(EOFError, OSError):
@@ -122,7 +142,7 @@ def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
             outbox.put(parcel)
 
     try:
-        _work(job, send)
+        _work(job, send, pipe)
     except QuakeshadeError as error:
         send([Fault(str(error), fatal=True)])
     except Exception as error:
@@ -132,7 +152,7 @@ def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
     sender.join()
 
 
-def _work(job: Job, send: Send) -> None:
+def _work(job: Job, send: Send, commands: Connection) -> None:
     if isinstance(job, Replay):
         from monitor.ingest.history import history
 
@@ -142,7 +162,7 @@ def _work(job: Job, send: Send) -> None:
     else:
         from monitor.ingest.service import keep_watch
 
-        keep_watch(job, WallClock(), send)
+        keep_watch(job, WallClock(), send, commands)
 
 
 def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:

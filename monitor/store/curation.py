@@ -45,6 +45,45 @@ def event_of(view: View, record: RecordId) -> Event:
 
 
 @dataclass(frozen=True, slots=True)
+class Merge:
+    records: tuple[RecordId, ...]
+    who: str
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    records: tuple[RecordId, ...]
+    who: str
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    record: RecordId
+    who: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undo:
+    who: str
+    number: int | None = None
+
+
+Curation = Merge | Split | Pin | Undo
+"""A deed that a display asks for."""
+
+
+def curate(log: Log, asked: Curation, now: float) -> Action:
+    curator = Curator(log, asked.who, now)
+    if isinstance(asked, Undo):
+        return curator.undo(asked.number)
+    if isinstance(asked, Pin):
+        return curator.pin(asked.record)
+    if not asked.records:
+        raise QuakeshadeError("no solution is chosen; choose one first")
+    return curator.merge(asked.records) if isinstance(asked, Merge) else curator.split(asked.records)
+
+
+@dataclass(frozen=True, slots=True)
 class Curator:
     """One operator, at one moment."""
 

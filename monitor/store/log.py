@@ -54,6 +54,10 @@ class Log:
     def last_seq(self) -> int:
         return self.database.value("SELECT max(seq) FROM reports") or 0
 
+    @property
+    def last_action(self) -> int:
+        return self.database.value("SELECT max(number) FROM actions") or 0
+
     def last_received(self, feed: str) -> float | None:
         return self.database.value("SELECT last_received FROM feeds WHERE name = ?", feed)
 
@@ -70,7 +74,9 @@ class Log:
         return {seq for (seq,) in self.database.among(sql, list(names), slot="(?)")}
 
     def actions(self, after: int = 0) -> list[Action]:
-        rows = self.database.all("SELECT * FROM actions WHERE number > ? ORDER BY number", after)
+        """Those that bear on events. The alarms have their own kinds in the same table."""
+        sql = "SELECT * FROM actions WHERE number > ? AND kind IN ('merge', 'split', 'pin', 'undo') ORDER BY number"
+        rows = self.database.all(sql, after)
         return [Action(number, time, who, kind, json.loads(details)) for number, time, who, kind, details in rows]
 
     def messages(self, *, only_rejected: bool) -> Iterator[Message]:

@@ -40,6 +40,7 @@ class View:
     def __init__(self, log: Log, authorities: Sequence[Authority] = (), as_of: float = math.inf) -> None:
         self._log, self._authorities, self._as_of = log, authorities, as_of
         self._actions = [action for action in log.actions() if action.time <= as_of]
+        self._last_action = self._actions[-1].number if self._actions else 0
         self._last_seq = log.last_seq
         self._orders = Orders(self._actions)
         self._forget()
@@ -78,7 +79,9 @@ class View:
     def advance(self) -> list[Change] | None:
         """Take in some of what any process has appended since; None if there is nothing."""
         entries = list(self._log.entries(after=self._last_seq, limit=BATCH))
-        actions = self._log.actions(after=self._actions[-1].number if self._actions else 0)
+        newest = self._log.last_action
+        actions = self._log.actions(after=self._last_action)
+        self._last_action = max([newest, *(action.number for action in actions)])
         if not (entries or actions):
             return None
         return (self._add(entries) if entries else []) + (self._obey(actions) if actions else [])

@@ -11,7 +11,7 @@ from monitor.config import Config
 @config_options
 @feed_options
 def command(config: Config) -> None:
-    """Record feeds in the store, with no display, until SIGTERM or Ctrl-C."""
+    """Record feeds in the store and raise alarms, with no display, until SIGTERM or Ctrl-C."""
     from monitor.ingest.service import serve
 
     serve(config, WallClock())

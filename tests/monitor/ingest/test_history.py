@@ -3,6 +3,7 @@ from monitor.config.store import StoreSection
 from monitor.ingest.history import events_of_files, history
 from monitor.ingest.jobs import Replay
 from monitor.store.curation import Curator
+from monitor.store.event import Change
 from tests.support.stores import T0, cancellation, quake, receive, saved
 
 
@@ -10,6 +11,7 @@ def story(job):
     return [
         (c.time - T0, c.key, c.event and (c.event.preferred.cancelled or c.event.preferred.magnitude))
         for c in history(job)
+        if isinstance(c, Change)
     ]
 
 

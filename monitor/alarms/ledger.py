@@ -1,0 +1,88 @@
+"""The alarms and shelves in mind. They move only by changes, so playing the logged changes restores them."""
+
+import heapq
+import math
+from dataclasses import replace
+
+from monitor.alarms.records import Alarm, AlarmChange, Happening, Shelf, ShelfChange
+from monitor.alarms.timeliness import DAY_S
+from monitor.config.alarms import AlarmsSection
+
+HOLD_S = 1800.0
+"""How long an earthquake's alarm stays open once it is acknowledged."""
+LONGEST_SHELF_S = 7 * DAY_S
+LEAST_MAINSHOCK = 4.0
+
+
+class Ledger:
+    def __init__(self, settings: AlarmsSection, *, attended: bool = True) -> None:
+        self.alarms: dict[str, Alarm] = {}
+        self.shelves: dict[str, Shelf] = {}
+        self.mainshocks: dict[str, Alarm] = {}
+        self.quiet: dict[str, str] = {}
+        """For each record that would have been an alarm, the id of the shelf or alarm that took it in."""
+        self.memory_s = max(settings.aftershock_days * DAY_S, LONGEST_SHELF_S) + DAY_S
+        """No older change has a bearing on what happens next, unless its alarm is still open."""
+        self._patience_s = DAY_S if attended else HOLD_S
+        self._agenda: list[tuple[float, str]] = []
+        self._untold: list[Happening] = []
+
+    @property
+    def due(self) -> float:
+        """Nothing ends before this."""
+        return self._agenda[0][0] if self._agenda else math.inf
+
+    def enter(self, change: Happening) -> None:
+        self.recall(change)
+        self._untold.append(change)
+
+    def take(self) -> list[Happening]:
+        """What has been entered since this was last called."""
+        changes, self._untold = self._untold, []
+        return changes
+
+    def recall(self, change: Happening) -> None:
+        item = change.alarm if isinstance(change, AlarmChange) else change.shelf
+        before = self._find(item.id)
+        if isinstance(item, Shelf):
+            self.shelves[item.id] = item
+        else:
+            self.alarms[item.id] = item
+            if item.withdrawn or not item.records or (item.magnitude or 0) < LEAST_MAINSHOCK:
+                self.mainshocks.pop(item.id, None)
+            else:
+                self.mainshocks[item.id] = item
+        if change.what in ("grouped", "hid"):
+            self.quiet[change.subject] = item.id
+        elif change.what in ("ungrouped", "released"):
+            self.quiet.pop(change.subject, None)
+        if (end := self._end(item)) < math.inf and (before is None or end != self._end(before)):
+            heapq.heappush(self._agenda, (end, item.id))
+
+    def expire(self, now: float) -> None:
+        """End what has had its time, and forget what ended long ago."""
+        while self.due <= now:
+            item = self._find(heapq.heappop(self._agenda)[1])
+            if item is None or self._end(item) > now:
+                continue
+            if isinstance(item, Shelf) and item.state == "active":
+                self.enter(ShelfChange(now, replace(item, state="expired"), "expired"))
+            elif isinstance(item, Alarm) and item.state != "cleared":
+                self.enter(AlarmChange(now, replace(item, state="cleared"), "cleared"))
+            else:
+                for items in (self.alarms, self.shelves, self.mainshocks):
+                    items.pop(item.id, None)
+                if item.hidden if isinstance(item, Shelf) else item.aftershocks:
+                    self.quiet = {record: holder for record, holder in self.quiet.items() if holder != item.id}
+
+    def _find(self, name: str) -> Alarm | Shelf | None:
+        return self.alarms.get(name) or self.shelves.get(name)
+
+    def _end(self, item: Alarm | Shelf) -> float:
+        if isinstance(item, Shelf):
+            return item.until + (0 if item.state == "active" else DAY_S)
+        if item.kind != "event":
+            return math.inf
+        if item.state == "cleared":
+            return item.announced + self.memory_s
+        return item.announced + self._patience_s if item.acknowledged_time is None else item.acknowledged_time + HOLD_S

@@ -1,0 +1,69 @@
+"""The state machine. It reads no clock and touches nothing: each call is told the time, and returns what changed."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from feeds.delivery import Health
+from monitor.alarms import commands
+from monitor.alarms.earthquakes import Earthquakes
+from monitor.alarms.ledger import Ledger
+from monitor.alarms.outages import Outages
+from monitor.alarms.records import AlarmCommand, Happening
+from monitor.alarms.rules import Rules
+from monitor.alarms.timeliness import DAY_S
+from monitor.config import Config
+from monitor.config.sites import Site
+from monitor.store.event import Change
+
+
+class Machine:
+    """If it is not `attended`, as in the replay of a file, its alarms do not wait to be acknowledged."""
+
+    def __init__(self, config: Config, sites: Sequence[Site], *, attended: bool = True) -> None:
+        self.ledger = Ledger(config.alarms, attended=attended)
+        self._earthquakes = Earthquakes(self.ledger, Rules(config, sites), config.alarms.aftershock_days * DAY_S)
+        self._outages = Outages(self.ledger, config.alarms.feed_grace_s)
+
+    @property
+    def due(self) -> float:
+        """The first moment at which `tick` may have anything to do."""
+        return min(self.ledger.due, self._outages.due)
+
+    def restore(self, logged: Iterable[Happening], feeds: Collection[str], now: float) -> list[Happening]:
+        """Go on from an earlier run. What has ended meanwhile is returned; none of it sounds."""
+        for change in logged:
+            self.ledger.recall(change)
+        self._outages.start(feeds, now)
+        return self.tick(now)
+
+    def hear(self, update: Change | Health, now: float) -> list[Happening]:
+        self.ledger.expire(now)
+        if isinstance(update, Health):
+            self._outages.hear(update, now)
+        elif update.event:
+            self._earthquakes.hear(update.event, update.backfill, self._outages.is_steady(update.time), now)
+        return self.ledger.take()
+
+    def fault(self, part: str, text: str, now: float) -> list[Happening]:
+        """A part, such as the store, has failed; with empty text, it works again."""
+        self._outages.fault(part, text, now)
+        return self.ledger.take()
+
+    def obey(self, command: AlarmCommand, now: float) -> list[Happening]:
+        commands.obey(self.ledger, command, now)
+        return self.ledger.take()
+
+    def adopt(self, change: Happening, now: float) -> list[Happening]:
+        commands.adopt(self.ledger, change, now)
+        return self.ledger.take()
+
+    def tick(self, now: float) -> list[Happening]:
+        self.ledger.expire(now)
+        self._outages.tick(now)
+        return self.ledger.take()
+
+    def run_to(self, moment: float) -> list[Happening]:
+        """Tick at each moment that is due, for a story that is not told in real time."""
+        changes = []
+        while (due := self.due) <= moment:
+            changes += self.tick(due)
+        return changes

@@ -1,0 +1,55 @@
+"""How far shaking can carry: a quick bound that spares most small events a forecast."""
+
+import math
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from feeds.report import Report, Scale
+from monitor.config.shaking import ModelName, ShakingSection
+from monitor.seismology import hypocentre
+from monitor.seismology.forecast import forecast
+
+_LATITUDES = np.array([0, *np.geomspace(0.01, 90, 100)])
+_DEGREE_KM = 112.0
+"""No less than any degree of a meridian."""
+
+Levels = tuple[tuple[Scale, float], ...]
+
+
+def reach_km(report: Report, settings: ShakingSection, levels: Levels) -> float:
+    """No place this far from the epicentre is expected to shake at the level given for its scale."""
+    report = settings.complete(report) if settings.event else report
+    if report.contours or report.rupture or report.magnitude is None:
+        return math.inf
+    assert report.longitude is not None and report.latitude is not None
+    local = settings.at(report.longitude, report.latitude)
+    steps = math.floor(report.magnitude * 10), math.floor(math.sqrt(hypocentre.depth_km(report)))
+    return _reach_km(local.model, local.vs30, report.magnitude_type.lower().startswith("mw"), *steps, levels)
+
+
+@lru_cache(maxsize=16384)
+def _reach_km(model: ModelName, vs30: float, moment: bool, tenths: int, root_depth: int, levels: Levels) -> float:
+    """The farthest, along the strike, from any corner of a small cell of magnitude and depth."""
+    settings = ShakingSection(model=model, vs30=vs30)
+    farthest = 0.0
+    for more, deeper in product((0, 1), repeat=2):
+        corner = Report(
+            catalog="",
+            event_id="",
+            longitude=0,
+            latitude=0,
+            strike_deg=0,
+            magnitude=(tenths + more) / 10,
+            magnitude_type="Mw" if moment else "",
+            depth_km=(root_depth + deeper) ** 2,
+        )
+        expected = forecast(corner, settings)
+        assert expected
+        # The margin covers what is not monotonic within a cell, such as a change of model or of conversion.
+        reached = expected.at(0.0, _LATITUDES).intensity >= dict(levels)[expected.scale.key] - 0.3
+        if reached[-1]:
+            return math.inf
+        farthest = max(farthest, _LATITUDES[1:][reached[:-1]].max(initial=0) * _DEGREE_KM)
+    return farthest

@@ -1,0 +1,143 @@
+"""`quakeshade alarms`."""
+
+import functools
+import getpass
+import logging
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from monitor.alarms.commands import obey
+from monitor.alarms.journal import Journal
+from monitor.alarms.ledger import Ledger
+from monitor.alarms.records import Acknowledge, Alarm, AlarmChange, AlarmCommand, Happening, Shelf, Shelve, Unshelve
+from monitor.cli.options import config_options, moment
+from monitor.cli.table import plain, print_table, time_cell
+from monitor.clock import WallClock
+from monitor.config import Config
+from monitor.store.log import Log
+from monitor.store.selection import Circle
+
+logger = logging.getLogger(__name__)
+
+
+@click.group("alarms", invoke_without_command=True)
+@click.option("--open", "only_open", is_flag=True, help="Only the open alarms and the shelves in force.")
+@click.option("--start", type=moment, metavar="T", help="Only from this time on.")
+@config_options
+@click.pass_context
+def command(context: click.Context, config: Config, only_open: bool, start: float | None) -> None:
+    """List the alarm log, or acknowledge and shelve.
+
+    A `serve` or `live` that runs on the same store follows at once.
+    """
+    if context.invoked_subcommand:
+        if any(context.params.values()):
+            raise click.UsageError(f"give the options after `{context.invoked_subcommand}`")
+        return
+    with Log(config.store.path) as log:
+        if only_open:
+            _print_open(_ledger(Journal(log), config, WallClock().now()))
+        else:
+            start = -math.inf if start is None else start
+            rows = (_row(change) for change in Journal(log).recall(start) if change.time >= start)
+            print_table(["time (UTC)", "what", "who", "priority", "id", "text"], rows)
+
+
+def _ledger(journal: Journal, config: Config, now: float) -> Ledger:
+    ledger = Ledger(config.alarms)
+    for change in journal.recall(now - ledger.memory_s):
+        ledger.recall(change)
+    ledger.expire(now)
+    ledger.take()  # What has ended is for the running watch to log.
+    return ledger
+
+
+def _row(change: Happening) -> list[str]:
+    if isinstance(change, AlarmChange):
+        what, cells = change.what + " (sounded)" * change.sounds, _cells(change.alarm)
+    else:
+        what, cells = change.what, _cells(change.shelf)
+    return [
+        time_cell(change.time),
+        what,
+        change.who,
+        *cells[:2],
+        f"{change.subject}; " * bool(change.subject) + cells[2],
+    ]
+
+
+def _cells(item: Alarm | Shelf) -> list[str]:
+    if isinstance(item, Alarm):
+        return [item.priority, item.id, item.text + f"; {item.aftershocks} grouped" * bool(item.aftershocks)]
+    longitude, latitude, radius_km = item.circle
+    zone = f"below M{item.below_magnitude:g} within {radius_km:g} km of {longitude:g},{latitude:g}"
+    return ["", item.id, f"{zone} until {time_cell(item.until)[:19]}: {item.reason}; {item.hidden} hidden"]
+
+
+def _print_open(ledger: Ledger) -> None:
+    rows = [
+        [one.state, "UNACKNOWLEDGED" if one.unacknowledged else str(one.acknowledged_by), *_cells(one)]
+        for one in ledger.alarms.values()
+        if one.state != "cleared"
+    ]
+    rows += [["shelved", one.who, *_cells(one)] for one in ledger.shelves.values() if one.state == "active"]
+    print_table(["state", "who", "priority", "id", "text"], rows)
+
+
+def _deed(function: Callable[..., Iterable[AlarmCommand]]) -> click.Command:
+    """A subcommand that is passed the ledger and the operator. All that it asks for is logged, or none."""
+
+    @command.command()
+    @click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
+    @click.option("--operator", metavar="NAME", default=getpass.getuser, help="Who does this; by default your login.")
+    @config_options
+    @functools.wraps(function)
+    def signed(config: Config, operator: str, **rest: Any) -> None:
+        with Log(config.store.path) as log:
+            journal, now = Journal(log), WallClock().now()
+            ledger = _ledger(journal, config, now)
+            for asked in function(ledger, operator, **rest):
+                obey(ledger, asked, now)
+            journal.exchange(changes := ledger.take())
+        for _, what, _, _, name, text in map(_row, changes):
+            logger.info("%s", plain(f"{what} {name}: {text}"))
+
+    return signed
+
+
+def _circle(text: str) -> Circle:
+    try:
+        return Circle(*map(float, text.split(",")))
+    except (TypeError, ValueError):
+        raise ValueError(f"{text!r} is not LON,LAT,RADIUS_KM, such as -117.6,35.77,80") from None
+
+
+@_deed
+@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.option("--all", "everything", is_flag=True, help="Every alarm that is not yet acknowledged.")
+def acknowledge(ledger: Ledger, who: str, names: tuple[str, ...], everything: bool) -> list[AlarmCommand]:
+    """Stop an alarm's tone. An ID is one that `quakeshade alarms --open` prints."""
+    if everything == bool(names):
+        raise click.UsageError("give either the ids of alarms or --all")
+    waiting = [alarm.id for alarm in ledger.alarms.values() if alarm.unacknowledged]
+    return [Acknowledge(name, who) for name in dict.fromkeys(names or waiting)]
+
+
+@_deed
+@click.option("--below", type=float, required=True, metavar="M", help="Hide events of less than this magnitude.")
+@click.option("--region", type=_circle, required=True, metavar="LON,LAT,RADIUS_KM", help="Where.")
+@click.option("--hours", type=float, required=True, metavar="N", help="For how long.")
+@click.option("--reason", required=True, metavar="TEXT", help="Why.")
+def shelve(_: Ledger, who: str, below: float, region: Circle, hours: float, reason: str) -> list[AlarmCommand]:
+    """Keep small events in a region from being alarms for a while."""
+    return [Shelve(below, region, hours * 3600, reason, who)]
+
+
+@_deed
+@click.argument("name", metavar="ID")
+def unshelve(_: Ledger, who: str, name: str) -> list[AlarmCommand]:
+    """End a shelf before it expires."""
+    return [Unshelve(name, who)]

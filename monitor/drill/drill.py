@@ -1,0 +1,99 @@
+"""A scenario played through the real association and alarms, speaking as an ingest process does."""
+
+from collections import deque
+from collections.abc import Iterator
+from operator import itemgetter
+
+from feeds.delivery import Health
+from feeds.errors import QuakeshadeError
+from feeds.report import Report
+from monitor.alarms.machine import Machine
+from monitor.alarms.records import AlarmChange, AlarmCommand
+from monitor.config import Config
+from monitor.drill.debrief import Debrief, responses, warnings
+from monitor.drill.scenario import Scenario
+from monitor.drill.warning import CATALOG
+from monitor.ingest.jobs import CaughtUp, Command, Refused, Update
+from monitor.store.entry import Entry
+from monitor.store.event import Change
+from monitor.store.events import Events
+
+PATIENCE_S = 300.0
+"""The longest that a drill waits for an S wave."""
+
+
+class Drill:
+    def __init__(self, scenario: Scenario, config: Config, start: float) -> None:
+        self.scenario, self.start = scenario, start
+        self._config, self._sites = config, config.sites.read()
+        self._machine, self._events = Machine(config, self._sites), Events()
+        self._script = deque(sorted(_script(scenario, start), key=itemgetter(0)))
+        self._real = [
+            quake.truth(number, start)
+            for number, quake in enumerate(scenario.earthquake, 1)
+            if quake.cancel_after_s is None
+        ]
+        self._updates: list[Update] = [CaughtUp()]
+        self._told, self._now, self._seq = 0, start, 0
+        arrivals = (
+            min(one.reading.s_time, one.earthquake.origin_time + PATIENCE_S)
+            for one in warnings(self._real, [], config, self._sites)
+            if one.reading.s_time is not None and one.earthquake.origin_time is not None
+        )
+        self.end = max([self._script[-1][0], *arrivals])
+        """By now every message has been sent, and the S waves have reached the sites."""
+
+    def poll(self, now: float) -> list[Update]:
+        """What has happened since the last call. How often it is called makes no difference."""
+        self._advance(now)
+        updates, self._told = self._updates[self._told :], len(self._updates)
+        return updates
+
+    def send(self, command: Command, now: float) -> None:
+        """What it changes comes with the next poll, or else a Refused does."""
+        self._advance(now)
+        try:
+            if not isinstance(command, AlarmCommand):
+                raise QuakeshadeError("a drill's events cannot be merged, split or pinned")
+            self._updates += self._machine.obey(command, self._now)
+        except QuakeshadeError as error:
+            self._updates.append(Refused(command, str(error)))
+
+    def debrief(self) -> Debrief:
+        """Of what has happened so far. A false alert shakes no site."""
+        changes = [update for update in self._updates if isinstance(update, AlarmChange)]
+        begun = [truth for truth in self._real if (truth.origin_time or 0) <= self._now]
+        warned = warnings(begun, changes, self._config, self._sites)
+        return Debrief(self.scenario.name, tuple(responses(changes)), tuple(warned))
+
+    def _advance(self, now: float) -> None:
+        self._now = max(self._now, now)
+        while self._script and self._script[0][0] <= self._now:
+            moment, step = self._script.popleft()
+            self._updates += self._machine.run_to(moment)
+            for update in [step] if isinstance(step, Health) else self._receive(step, moment):
+                self._updates += [update, *self._machine.hear(update, moment)]
+        self._updates += self._machine.run_to(self._now)
+
+    def _receive(self, report: Report, moment: float) -> list[Change]:
+        self._seq += 1
+        difference = self._events.add([Entry(self._seq, moment, "live", report, self._seq)])
+        return [Change(moment, key, event) for key, event in difference]
+
+
+def _script(scenario: Scenario, start: float) -> Iterator[tuple[float, Health | Report]]:
+    """What is sent during an outage arrives as it ends, as from a broker's queue."""
+    gaps: list[tuple[float, float]] = []
+    for outage in sorted(scenario.outage, key=lambda outage: outage.at_s):
+        down, up = start + outage.at_s, start + outage.at_s + outage.duration_s
+        if gaps and down <= gaps[-1][1]:
+            down, up = gaps[-1][0], max(up, gaps.pop()[1])
+        gaps.append((down, up))
+    yield start, Health(CATALOG, "up", start)
+    for down, up in gaps:
+        yield down, Health(CATALOG, "down", down, "a simulated outage")
+        yield up, Health(CATALOG, "up", up)
+    for number, quake in enumerate(scenario.earthquake, 1):
+        for report in quake.warnings(number, start):
+            assert report.updated_time is not None
+            yield next((up for down, up in gaps if down <= report.updated_time < up), report.updated_time), report

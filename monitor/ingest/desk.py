@@ -1,0 +1,176 @@
+"""The alarms of a live watch. What the state machine decides goes to the display, the outputs and the log at once.
+
+Nothing here waits for the log, so a full disk silences no alarm. What cannot be written is kept until it can.
+"""
+
+import asyncio
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+
+from feeds.delivery import Health
+from feeds.errors import QuakeshadeError
+from feeds.watch import Feed
+from monitor.alarms.journal import Journal
+from monitor.alarms.machine import Machine
+from monitor.alarms.outputs.addresses import open_output
+from monitor.alarms.outputs.speaker import Speaker
+from monitor.alarms.records import AlarmChange, AlarmCommand, Happening
+from monitor.clock import Clock
+from monitor.config import Config
+from monitor.ingest.history import in_order
+from monitor.ingest.jobs import Command, Fault, Notice, Refused, Send, Update
+from monitor.store.curation import Curation, curate
+from monitor.store.event import Change
+from monitor.store.log import Log
+
+logger = logging.getLogger(__name__)
+
+TICK_S = 0.25
+
+
+class Desk:
+    def __init__(self, config: Config, log: Log, clock: Clock, send: Send) -> None:
+        self._log, self._clock, self._send = log, clock, send
+        self._machine = Machine(config, config.sites.read())
+        self._journal = Journal(log)
+        self._outputs = [open_output(section, self._notify) for section in dict.fromkeys(config.alarms.output)]
+        self._speaker = Speaker(self._notify) if config.alarms.sound else None
+        self._writer = ThreadPoolExecutor(1, "alarms")
+        self._unlogged: list[Happening | Health] = []
+        self._to_log = asyncio.Event()
+        self._states: dict[str, str] = {}
+        self._store_fault = ""
+        self._latest = -math.inf
+
+    def open(self, feeds: Sequence[Feed], history_s: float) -> None:
+        """Go on from where the last run ended."""
+        for output in self._outputs:
+            output.refuse_echo(feeds)
+        now = self._clock.now()
+        past = self._journal.recall(now - max(history_s, self._machine.ledger.memory_s))
+        self._show(replace(one, sounds=False) if isinstance(one, AlarmChange) else one for one in past)
+        self._tell(self._machine.restore(past, [feed.name for feed in feeds], now))
+
+    def hear(self, updates: Iterable[Update]) -> None:
+        """Pass these on, and then what they mean for the alarms."""
+        updates = list(updates)
+        self._send(updates)
+        for update in updates:
+            now = self._clock.now()
+            if isinstance(update, Fault):
+                self._store_fault = update.text
+                self._tell(self._machine.fault("store", update.text, now))
+            elif isinstance(update, Change):
+                self._tell(self._judge(update, now))
+            elif isinstance(update, Health):
+                if self._states.get(update.feed) != update.state:
+                    self._states[update.feed] = update.state
+                    self._unlogged.append(update)
+                self._tell(self._machine.hear(update, now))
+
+    async def run(self, commands: Connection | None) -> None:
+        """Until cancelled."""
+        loop = asyncio.get_running_loop()
+        with closing(self), self._speaker or nullcontext():
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._keep_log())
+                for output in self._outputs:
+                    group.create_task(output.run())
+                if commands:
+                    loop.add_reader(commands, self._take, commands, group)
+                try:
+                    while True:
+                        self._tell(self._machine.tick(self._clock.now()))
+                        await asyncio.sleep(TICK_S)
+                finally:
+                    if commands:
+                        loop.remove_reader(commands)
+
+    def _judge(self, change: Change, now: float) -> list[Happening]:
+        """A report that the rules trip over must be looked at, and must not end the watch."""
+        try:
+            return self._machine.hear(change, now)
+        except Exception as error:
+            logger.debug("the rules failed", exc_info=True)
+            name = change.event.preferred.event_id if change.event else change.key
+            return self._machine.fault("rules", f"Event {name} could not be judged; look at it ({error!r})", now)
+
+    def _tell(self, changes: Sequence[Happening], logged: bool = False) -> None:
+        if not changes:
+            return
+        self._show(changes)
+        for change in changes:
+            if self._speaker and isinstance(change, AlarmChange):
+                self._speaker.hear(change)
+            for output in self._outputs:
+                output.put(change)
+        if not logged:
+            self._unlogged += changes
+            self._to_log.set()
+
+    def _show(self, changes: Iterable[Happening]) -> None:
+        if ordered := list(in_order(changes, self._latest)):
+            self._latest = ordered[-1].time
+            self._send(ordered)
+
+    def _notify(self, subject: str, text: str) -> None:
+        logger.log(logging.WARNING if text else logging.INFO, "%s: %s", subject, text or "working again")
+        self._send([Notice(subject, text)])
+
+    def _take(self, commands: Connection, group: asyncio.TaskGroup) -> None:
+        try:
+            command: Command = commands.recv()
+        except (EOFError, OSError):
+            asyncio.get_running_loop().remove_reader(commands)
+            return
+        if not isinstance(command, AlarmCommand):
+            group.create_task(self._curate(command))
+            return
+        try:
+            self._tell(self._machine.obey(command, self._clock.now()))
+        except QuakeshadeError as error:
+            self._send([Refused(command, str(error))])
+
+    async def _curate(self, asked: Curation) -> None:
+        try:
+            await asyncio.wrap_future(self._writer.submit(curate, self._log, asked, self._clock.now()))
+        except QuakeshadeError as error:
+            self._send([Refused(asked, str(error))])
+
+    async def _keep_log(self) -> None:
+        while True:
+            self._to_log.clear()
+            try:
+                theirs = await asyncio.wrap_future(self._writer.submit(self._exchange))
+            except QuakeshadeError as error:
+                if not self._store_fault:
+                    self._tell(self._machine.fault("log", f"alarms are not being logged: {error}", self._clock.now()))
+                await asyncio.sleep(1)
+                continue
+            self._tell(self._machine.fault("log", "", self._clock.now()))
+            for change in theirs:
+                adopted = self._machine.adopt(change, self._clock.now())
+                self._tell(adopted, logged=adopted == [change])
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TICK_S):
+                    await self._to_log.wait()
+
+    def _exchange(self) -> list[Happening]:
+        """Runs in the writer's thread, while more may be appended."""
+        ours = self._unlogged[:]
+        theirs = self._journal.exchange(ours)
+        del self._unlogged[: len(ours)]
+        return theirs
+
+    def close(self) -> None:
+        self._writer.shutdown()
+        self._unlogged += [Health(feed, "down", self._clock.now(), "Quakeshade was stopped") for feed in self._states]
+        try:
+            self._exchange()
+        except QuakeshadeError as error:
+            logger.error("%d changes of alarms and feeds were not logged: %s", len(self._unlogged), error)
