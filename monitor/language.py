@@ -18,6 +18,10 @@ def speak(language: str) -> None:
         _translations = gettext.GNUTranslations(io.BytesIO(polib.pofile(str(data.path(f"{language}.po"))).to_binary()))
 
 
+def spoken() -> str:
+    return _translations.info().get("language", "en")
+
+
 def _(message: str) -> str:
     return _translations.gettext(message) if message else ""
 

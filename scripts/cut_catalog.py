@@ -12,7 +12,11 @@ import shapely
 from scipy import ndimage
 from ship_layer import ship_layer
 
+from feeds.files import read_catalog
+from feeds.formats.native import encode
+from feeds.formats.options import ReadOptions
 from monitor import data
+from monitor.drill.warning import simulated_warning
 
 COLUMNS = {"event_id": "id", "time": "time", "latitude": "latitude", "longitude": "longitude", "depth": "depth"}
 COLUMNS |= {"mag": "mag", "mag_type": "magType", "place": "place"}
@@ -32,6 +36,14 @@ def ship_demo(name, events):
     # The source has question marks for some letters. The display names the nearest town instead.
     events = events.assign(place=events.place.mask(events.place.str.contains("?", regex=False, na=False)))
     events[list(COLUMNS)].rename(columns=COLUMNS).to_csv(data.path(f"demo_{name}.csv"), index=False)
+
+
+def ship_warnings(name):
+    """No warning of these mainshocks is on record here, so theirs are made up, and say so."""
+    reports = list(read_catalog(data.path(f"demo_{name}.csv"), ReadOptions()))
+    least = max(report.magnitude for report in reports) - 0.35
+    warnings = [warning for report in reports if report.magnitude >= least for warning in simulated_warning(report)]
+    data.path(f"demo_{name}_warnings.jsonl").write_bytes(b"".join(encode(warning) + b"\n" for warning in warnings))
 
 
 def dense(events, box, step_deg, smoothing_km, threshold):
@@ -69,5 +81,6 @@ if __name__ == "__main__":
     catalog = pd.read_csv(sys.argv[1], low_memory=False).sort_values("time")
     for name, (start, end, box) in SEQUENCES.items():
         ship_demo(name, within(catalog[catalog.time.between(start, end)], box))
+        ship_warnings(name)
     ship_demo("world", catalog[(catalog.mag >= 6) & (catalog.time >= "2000")])
     ship_belts(catalog)

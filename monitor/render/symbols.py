@@ -1,11 +1,15 @@
 """Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms."""
 
+from collections.abc import Sequence
+
 import moderngl
 import numpy as np
 
 from monitor.render import raw
 from monitor.render.programs import Programs
 from monitor.scene.history import History
+from monitor.scene.palette import Rgb
+from monitor.scene.situation import Situation
 from monitor.scene.symbols import AGE_LIMITS_S, diameter_px
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
@@ -28,7 +32,7 @@ class SymbolPainter:
 
     def _allocate(self, count: int) -> None:
         self._buffer = self._context.buffer(reserve=count * _SYMBOL.itemsize)
-        content = [(self._buffer, "3i 1i 2f 1f", *_SYMBOL.names or ())]
+        content = [(self._buffer, "3i 1i 2f 1f", *(_SYMBOL.names or ()))]
         self._array = self._context.vertex_array(self._program, content)
 
     def _upload(self, history: History) -> None:
@@ -55,15 +59,16 @@ class SymbolPainter:
                 self._buffer.write(history["superseded_by"][row : row + 1], row * _SYMBOL.itemsize + _SUPERSEDED_AT)
         self._uploaded, self._superseded = len(history), len(history.superseded)
 
-    def draw(self, history: History, now: float, oldest_s: float, colours: Array, scale: float) -> None:
-        """Into the sheet in use. `colours` has one RGB row for each class of age."""
-        self._upload(history)
-        if known := history.known(now):
-            uniforms = {"known": known, "now": tuple(_split(np.array(now))), "oldest_s": oldest_s, "scale": scale}
-            for name, value in (uniforms | {"age_limits_s": AGE_LIMITS_S, "age_colours": colours}).items():
-                self._program[name].value = value
+    def draw(self, situation: Situation, colours: Sequence[Rgb], scale: float) -> None:
+        """Into the sheet in use, with one colour for each class of age."""
+        self._upload(situation.history)
+        if situation.known:
+            self._program["known"].value, self._program["scale"].value = situation.known, scale
+            self._program["now"].value = tuple(_split(np.array(situation.now)))
+            self._program["oldest_s"].value = min(situation.oldest_s, 1e30)
+            self._program["age_limits_s"].value, self._program["age_colours"].value = AGE_LIMITS_S, colours
             raw.for_overlay()
-            self._array.render(moderngl.POINTS, known)
+            self._array.render(moderngl.POINTS, situation.known)
 
     def release(self) -> None:
         self._array.release()

@@ -59,8 +59,14 @@ class History:
     def current(self, known: int) -> Array:
         """The rows of the real events after that many changes."""
         if known != self._current[0]:
-            self._current = known, np.flatnonzero(self["real"][:known] & (self["superseded_by"][:known] >= known))
+            self._current = known, self._after(known)
         return self._current[1]
+
+    def final(self) -> Array:
+        return self._after(len(self))
+
+    def _after(self, known: int) -> Array:
+        return np.flatnonzero(self["real"][:known] & (self["superseded_by"][:known] >= known))
 
     def versions(self, key: int, known: int) -> list[int]:
         return [row for row in self._rows_of.get(key, ()) if row < known]

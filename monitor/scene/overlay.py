@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from monitor.scene.ground import Caption
+from monitor.seismology.scales import Scale
 from monitor.terrain.bounds import HeightBounds
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import Edit, OccluderBuilder
@@ -30,6 +31,8 @@ class Switch(enum.IntEnum):
 class Drawing:
     shapes: dict[Hashable, Shape] = field(default_factory=dict)
     captions: list[tuple[Switch, Caption]] = field(default_factory=list)
+    models: set[tuple[Scale, str]] = field(default_factory=set)
+    """Behind its zones. An agency's own contours have no model's name."""
 
 
 class Overlay(Generic[Wish]):

@@ -10,6 +10,7 @@ from monitor.scene.overlay import Drawing, Overlay, Switch
 from monitor.scene.palette import Palette
 from monitor.scene.situation import Situation
 from monitor.scene.zones import ZoneArtist, zoned_events
+from monitor.seismology.scales import Scale
 from monitor.terrain.relief import Relief
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import OccluderBuilder
@@ -33,7 +34,18 @@ class Scene:
 
     @property
     def moving(self) -> bool:
-        return bool(self._front_drawing.shapes) or self._zones.busy or self.layers.has_news
+        return self._zones.busy or self.layers.has_news
+
+    @property
+    def has_fronts(self) -> bool:
+        return bool(self._front_drawing.shapes)
+
+    @property
+    def scales(self) -> dict[Scale, str]:
+        """Those of the zones on the map, each with the models behind our own estimates."""
+        models = sorted(self._zones.drawing.models, key=lambda entry: (entry[0].key, entry[1]))
+        shown = [] if Switch.ZONES in self.zones.hidden_layers else models
+        return {scale: ", ".join(name for its, name in shown if its is scale and name) for scale, _ in shown}
 
     @property
     def captions(self) -> list[Caption]:

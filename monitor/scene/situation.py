@@ -9,7 +9,7 @@ import numpy as np
 from feeds.delivery import Health
 from feeds.report import Report
 from monitor.alarms.records import IMPACT_CLASSES, PRIORITIES, Alarm, Shelf
-from monitor.config import Config
+from monitor.config.shaking import ShakingSection
 from monitor.config.sites import Site
 from monitor.scene.history import History
 from monitor.scene.story import Story
@@ -43,6 +43,8 @@ class Card:
 @dataclass(frozen=True, slots=True)
 class Situation:
     now: float
+    told: float
+    """The moment up to which the story is known."""
     history: History
     known: int
     rows: Array
@@ -55,7 +57,6 @@ class Situation:
     cards: list[Card]
     """Of the most pressing alarms, then of the selected event if it has none."""
     selected: Card | None
-    sites: tuple[Site, ...]
     board: list[Row]
 
     @property
@@ -69,65 +70,65 @@ class Situation:
 
 
 class Assessor:
-    def __init__(self, config: Config) -> None:
-        self.own_sites = config.sites.read()
-        self._nearby = functools.lru_cache(16)(nearby_sites)
-        self._impacts: dict[tuple[int, int], tuple[Impact, tuple[Site, ...]]] = {}
-        self._settings = config.shaking
+    def __init__(self, settings: ShakingSection, sites: tuple[Site, ...]) -> None:
+        """With no sites, the towns near each event stand in."""
+        self._settings, self._sites = settings, sites
+        self._impacts = functools.lru_cache(8 * MOST_CARDS)(self._work_out)
 
     def assess(
-        self, story: Story, now: float, selected_key: int | None = None, oldest_s: float = math.inf
+        self, story: Story, now: float, selected_key: int | None = None, oldest_s: float = math.inf, live: bool = False
     ) -> Situation:
-        history, alarms = story.history, story.alarms(now)
-        known = history.known(now)
+        """A live display shows all it has been told, even if the clock has been set back since."""
+        history, told = story.history, math.inf if live else now
+        known = history.known(told)
         rows = history.current(known)
         if oldest_s < math.inf:
             rows = rows[history["origin_time"][rows] >= now - oldest_s]
-        alarms.sort(key=lambda alarm: (_urgency(alarm, now), alarm.magnitude or 0), reverse=True)
-
+        alarms = sorted(story.alarms(told), key=lambda one: (_urgency(one, now), one.magnitude or 0), reverse=True)
         subjects: dict[int | None, Alarm | None] = {}
         for alarm in alarms:
             if alarm.kind == "event" and (len(subjects) < MOST_CARDS or alarm.event_key == selected_key):
                 subjects.setdefault(alarm.event_key, alarm)
         subjects.setdefault(selected_key, None)
-        found = [
-            (event, versions, subject)
+        cards = [
+            Card(event, versions, subject, story.tags.get(subject.id, "") if subject else "", self._impact(event))
             for key, subject in subjects.items()
             if key is not None and (versions := history.versions(key, known))
             if (event := history.changes[versions[-1]].event)
         ]
-        # A distant event's towns would bury those of the one in front of the operator.
-        ahead = [event for event, _, _ in found if now - (event.preferred.origin_time or 0) < _IMMINENT_S]
-        chosen = [event for event, _, _ in found if event.key == selected_key] + ahead or [e for e, _, _ in found[:1]]
-        sites = self.own_sites or self._nearby(tuple(event.preferred for event in chosen))
-
-        before, self._impacts = self._impacts, {}
-        cards = []
-        for event, versions, subject in found:
-            its_sites = sites if self.own_sites or event in chosen else self._nearby((event.preferred,))
-            key = id(event.preferred), id(its_sites)
-            self._impacts[key] = before.get(key) or (impact(event.preferred, self._settings, its_sites), its_sites)
-            tag = story.tags.get(subject.id, "") if subject else ""
-            cards.append(Card(event, versions, subject, tag, self._impacts[key][0]))
-        cards.sort(key=lambda card: (_urgency(card.alarm, now)[:3] if card.alarm else (), card.severity), reverse=True)
+        cards.sort(key=lambda card: (_urgency(card.alarm, now)[:2] if card.alarm else (), card.severity), reverse=True)
         selected = next((card for card in cards if card.event.key == selected_key), None)
-        on_board = ahead + [event for event in chosen if event not in ahead]
-        impacts = {card.event.key: card.impact for card in cards if card.event in on_board}
-        health = list(story.health.at(now).values())
+        health = list(story.health.at(told).values())
+        rows_of_board = self._board(cards, selected or next(iter(cards), None), now)
         return Situation(
             now,
+            told,
             history,
             known,
             rows,
             oldest_s,
             alarms,
-            story.shelves(now),
+            story.shelves(told),
             health,
             cards,
             selected,
-            sites,
-            board(impacts, now),
+            rows_of_board,
         )
+
+    def _impact(self, event: Event) -> Impact:
+        return self._impacts(event.preferred, (event.preferred,))
+
+    def _work_out(self, report: Report, around: tuple[Report, ...]) -> Impact:
+        return impact(report, self._settings, self._sites or nearby_sites(around))
+
+    def _board(self, cards: list[Card], focus: Card | None, now: float) -> list[Row]:
+        """Of the events whose waves may be on their way, and of the one in front of the operator."""
+        chosen = [card for card in cards if card is focus or now - (card.report.origin_time or 0) < _IMMINENT_S]
+        around = tuple(card.report for card in chosen if not card.report.cancelled)
+        impacts = {
+            card.event.key: card.impact if self._sites else self._impacts(card.report, around) for card in chosen
+        }
+        return board(impacts, now)
 
 
 def _urgency(alarm: Alarm, now: float) -> tuple[int, ...]:

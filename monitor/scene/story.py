@@ -63,14 +63,14 @@ class Story:
         self._open_tags: dict[str, str] = {}
         self._rehearsed: dict[tuple[str, float], tuple[str, float]] = {}
 
-    def absorb(self, updates: Iterable[Update], now: float) -> None:
-        """`now` dates what carries no time of its own."""
+    def absorb(self, updates: Iterable[Update]) -> None:
         changes = []
         for update in updates:
             if isinstance(update, Change):
                 changes.append(update)
             elif isinstance(update, Health):
-                self.health.add(now, update.feed, update)
+                time = max(update.since, update.last_heartbeat or update.since, update.last_report or update.since)
+                self.health.add(time, update.feed, update)
             elif isinstance(update, ShelfChange):
                 self.happenings.add(update.time, f"shelf:{update.shelf.id}", update, update.shelf.state != "active")
             elif isinstance(update, AlarmChange):
@@ -92,8 +92,8 @@ class Story:
     def alarms(self, moment: float) -> list[Alarm]:
         alarms = [each.alarm for each in self.happenings.at(moment).values() if isinstance(each, AlarmChange)]
         for index, alarm in enumerate(alarms):
-            who, when = self._rehearsed.get((alarm.id, alarm.announced), ("", moment + 1))
-            if alarm.unacknowledged and when <= moment:
+            who, when = self._rehearsed.get((alarm.id, alarm.announced), ("", 0.0))
+            if who and alarm.unacknowledged and when <= moment:
                 alarms[index] = replace(alarm, acknowledged_by=who, acknowledged_time=when)
         return alarms
 

@@ -69,6 +69,7 @@ class ZoneArtist:
             part = self._draw_event(zoned, wish[1])
             whole.shapes |= part.shapes
             whole.captions += part.captions
+            whole.models |= part.models
         return whole
 
     def _event(self, zoned: Zoned, palette: Palette) -> Drawing:
@@ -80,6 +81,7 @@ class ZoneArtist:
                 opacity = float(np.interp(severity, (0, 0.7, 1, 2), (0.04, 0.13, 0.24, 0.55)))
                 order = round(100 * severity)
                 fill = Fill((Switch.ZONES, 0, order), (*colour, opacity), replaces=True)
+                drawing.models.add((expected.scale, expected.model if expected.estimate else ""))
                 drawing.shapes[zoned.key, step.label, "fill"] = Shape(ground, fill)
                 if zoned.featured:
                     edge = Stroke(

@@ -1,0 +1,34 @@
+"""`quakeshade demo`."""
+
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor import data
+from monitor.cli.options import config_options
+from monitor.cli.view_options import Pacing, Viewing, pace_options, view_options, window_options
+from monitor.config import Config
+
+_MODELS = {"kahramanmaras": None, "wenchuan": "china-tibet", "tohoku": "jma", "world": None}
+
+
+@click.command("demo")
+@click.argument("name", type=click.Choice(list(_MODELS), False), default="kahramanmaras")
+@config_options
+@view_options
+@window_options
+@pace_options
+def command(name: str, config: Config, viewing: Viewing, pacing: Pacing) -> None:
+    """Replay a real sequence that ships with Quakeshade. With no display, write pictures of it."""
+    from monitor.cli.screens import replay
+    from monitor.ingest.jobs import Replay
+
+    if _MODELS[name] and "model" not in config.shaking.model_fields_set:
+        config = config.model_copy(update={"shaking": config.shaking.model_copy(update={"model": _MODELS[name]})})
+    files = [
+        path for path in (data.path(f"demo_{name}.csv"), data.path(f"demo_{name}_warnings.jsonl")) if path.exists()
+    ]
+    replay(
+        Replay(config, tuple(files), ReadOptions()), viewing, pacing, config.display.output or Path("quakeshade-demo")
+    )

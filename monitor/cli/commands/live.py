@@ -1,0 +1,26 @@
+"""`quakeshade live`."""
+
+from pathlib import Path
+
+import click
+
+from monitor.cli.options import FILE, config_options, feed_options
+from monitor.cli.view_options import Pacing, Viewing, view_options, window_options
+from monitor.config import Config
+
+
+@click.command("live")
+@click.option("--drill", type=FILE, metavar="FILE", help="Begin with this scenario.")
+@config_options
+@feed_options
+@view_options
+@window_options
+def command(config: Config, viewing: Viewing, drill: Path | None) -> None:
+    """The control-room display."""
+    from monitor.cli.screens import open_window
+    from monitor.drill.scenario import Scenario
+    from monitor.ingest.jobs import Watch
+
+    open_window(
+        Watch(config, 3600 * config.display.history_hours), viewing, Pacing(), Scenario.read(drill) if drill else None
+    )

@@ -1,0 +1,69 @@
+"""`quakeshade render`."""
+
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.view_options import Pacing, Viewing, pace_options, view_options
+from monitor.config import Config
+
+
+@click.command("render")
+@click.argument("files", type=FILE, nargs=-1, metavar="[FILE]...")
+@click.option("-o", "--output", type=FILE, required=True, metavar="OUT.png|OUT.mp4", help="A picture, or a film.")
+@click.option("--at", type=moment, metavar="T", help="The picture's moment. By default, that of the last report.")
+@click.option("--bare", is_flag=True, help="Terrain and --layer files alone.")
+@click.option("--panels", is_flag=True, help="The whole display, not just its map.")
+@click.option("--positions", type=FILE, metavar="OUT.npy", help="Longitude, latitude and height of every pixel.")
+@config_options
+@read_options
+@view_options
+@pace_options
+def command(
+    files: tuple[Path, ...],
+    output: Path,
+    at: float | None,
+    bare: bool,
+    panels: bool,
+    positions: Path | None,
+    config: Config,
+    options: ReadOptions,
+    viewing: Viewing,
+    pacing: Pacing,
+) -> None:
+    """Draw catalogues, or with none the store, without a window."""
+    film = output.suffix.lower() == ".mp4"
+    for wrong, why in (
+        (not film and output.suffix.lower() != ".png", f"{output}: the output's name must end in .png or .mp4"),
+        (film and (bare or positions or at is not None), "--at, --bare and --positions are for a picture, not a film"),
+        (not film and pacing != Pacing(), "--speed, --start and --end are for a film; a picture takes --at"),
+        (panels and (bare or positions), "--panels goes with neither --bare nor --positions"),
+    ):
+        if wrong:
+            raise click.UsageError(why)
+
+    import numpy as np
+
+    from monitor.cli.film import Reel, write_film
+    from monitor.cli.screens import USUAL_SIZE, aim, offscreen
+    from monitor.ingest.jobs import Replay
+    from monitor.ui.pictures import save_picture
+
+    if bare:
+        config = config.model_copy(update={"map": config.map.model_copy(update={"built_in": ()})})
+    reads_store = not bare and (config.store.path.exists() or "path" in config.store.model_fields_set)
+    size, reel = viewing.size or USUAL_SIZE, Reel()
+    with offscreen(Replay(config, files, options), bool(files) or reads_store, reel, not panels) as display:
+        aim(display, viewing, size)
+        if film:
+            return write_film(display, reel, pacing, size, output)
+        console = display.desk.console
+        if len(times := console.story.history["time"]) and not bare:
+            console.begin_replay(1, *[times[-1] if at is None else at] * 2)
+        pixels = display.draw_bare(size) if bare else display.still(size)
+        save_picture(pixels, output)
+        if positions:
+            with positions.open("wb") as file:
+                np.save(file, display.desk.map.positions())

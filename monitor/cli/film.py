@@ -1,0 +1,62 @@
+"""A replay as an MP4 film. Time moves one frame at a time, however long a frame takes to draw."""
+
+import contextlib
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from feeds.errors import QuakeshadeError
+from monitor.cli.view_options import Pacing
+from monitor.ui.display import Display
+from monitor.ui.playback import Playback
+
+log = logging.getLogger(__name__)
+
+FRAMES_A_SECOND = 25
+_LONGEST_S = 3600
+
+
+@dataclass
+class Reel:
+    """Stands in for the passing of time."""
+
+    frame: int = 0
+
+    def __call__(self) -> float:
+        return self.frame / FRAMES_A_SECOND
+
+
+def _moments(display: Display, playback: Playback, reel: Reel) -> list[tuple[float, float]]:
+    """The time and the speed of each frame."""
+    moments = []
+    while not playback.clock.paused:
+        playback.advance(display.desk.console.story.history)
+        moments.append((playback.now, playback.clock.speed))
+        reel.frame += 1
+        if reel() > _LONGEST_S:
+            raise QuakeshadeError("the film would last over an hour; give a higher --speed, or --start and --end")
+    return moments
+
+
+def write_film(display: Display, reel: Reel, pacing: Pacing, size: tuple[int, int], path: Path) -> None:
+    playback = display.desk.console.begin_replay(pacing.speed, pacing.start, pacing.end)
+    moments = _moments(display, playback, reel)
+    playback.automatic = False
+    path.touch()
+    # Players want an even width and height.
+    even = size[0] // 2 * 2, size[1] // 2 * 2
+    encoder = imageio_ffmpeg.write_frames(
+        str(path.resolve()), even, fps=FRAMES_A_SECOND, quality=7, macro_block_size=2, ffmpeg_log_level="error"
+    )
+    with contextlib.closing(encoder):
+        encoder.send(None)
+        for moment, speed in track(moments, "Filming", console=Console(stderr=True)):
+            playback.clock.paused, playback.clock.speed = False, speed
+            playback.seek(moment)
+            encoder.send(np.ascontiguousarray(display.still(size)[: even[1], : even[0]]))
+    log.info("%s: %d frames, %.1f s", path, len(moments), len(moments) / FRAMES_A_SECOND)

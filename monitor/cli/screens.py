@@ -1,0 +1,109 @@
+"""Wiring a console to a window, or to pictures."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+
+from monitor.cli.view_options import Pacing, Viewing
+from monitor.clock import WallClock
+from monitor.drill.scenario import Scenario
+from monitor.ingest.jobs import Job, Replay, Watch
+from monitor.ingest.process import IngestProcess
+from monitor.render.context import has_display, open_context
+from monitor.terrain.camera import Camera, View
+from monitor.ui.console import Console
+from monitor.ui.display import Display
+from monitor.ui.navigation import framing
+from monitor.ui.pictures import save_picture
+from monitor.ui.preferences import Preferences, load_preferences
+from monitor.ui.window import Window, screen_of
+
+log = logging.getLogger(__name__)
+
+USUAL_SIZE = (1280, 720)
+_SHOTS_S = {"warning": 25, "first-hour": 3600}
+"""After the largest event."""
+
+
+def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
+    """At what --camera says, or else at the events, or else at the operator's layers."""
+    desk = display.desk
+    desk.map.show_volumes = viewing.show_volumes
+    desk.map.view = View(desk.map.view.camera, display.lay_out(size))
+    if viewing.camera:
+        desk.map.navigation.jump(Camera(*viewing.camera))
+    elif desk.console.watching and desk.preferences.view:
+        desk.map.navigation.jump(Camera(*desk.preferences.view))
+    elif desk.console.watching or len(desk.console.story.history):
+        desk.map.navigation.jump(desk.overview())
+    else:
+        desk.map.scene.layers.update(wait=True)
+        desk.map.navigation.jump(framing(desk.map.scene.layers.own_points(), desk.map.view.size, least_km=0.1))
+
+
+def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | None = None) -> None:
+    config, preferences = job.config, load_preferences()
+    # What is asked for now comes before what was chosen last time.
+    if config.display.fullscreen or preferences.fullscreen is None:
+        preferences.fullscreen = config.display.fullscreen
+    if click.get_current_context().params.get("language"):
+        preferences.language = config.display.language
+    size = viewing.size or preferences.size or USUAL_SIZE
+    with IngestProcess(job) as ingest:
+        console = Console(config, ingest, WallClock() if isinstance(job, Watch) else None, time.monotonic)
+        window, context = open_context(size, caption="Quakeshade", resizable=True)
+        if config.display.monitor > 1:
+            screen = screen_of(config.display.monitor)
+            window.set_location(screen.x, screen.y)
+        with contextlib.closing(window), contextlib.closing(Display(context, console, preferences, True)) as display:
+
+            def begin() -> None:
+                if not console.watching:
+                    console.begin_replay(pacing.speed, pacing.start, pacing.end)
+                    aim(display, viewing, window.get_framebuffer_size())
+                if drill:
+                    console.begin_drill(drill)
+
+            if console.watching or viewing.camera:
+                aim(display, viewing, size)
+            Window(window, display, begin).run()
+
+
+@contextlib.contextmanager
+def offscreen(job: Replay, with_events: bool, ticks: Callable[[], float], map_only: bool) -> Iterator[Display]:
+    """A display with no window, which has heard the job's whole story."""
+    console = Console(job.config, None, None, ticks)
+    if with_events:
+        from monitor.ingest.history import history
+
+        console.hear(history(job))
+    console.loaded = True
+    _window, context = open_context()
+    with contextlib.closing(Display(context, console, Preferences(), False, map_only)) as display:
+        yield display
+
+
+def replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
+    """In a window; with no display, as a few pictures in the folder."""
+    for path in job.files:
+        path.stat()
+    if has_display():
+        return open_window(job, viewing, pacing)
+    with offscreen(job, True, lambda: 0.0, map_only=False) as display:
+        console, size = display.desk.console, viewing.size or USUAL_SIZE
+        playback, history = console.begin_replay(pacing.speed or 1, pacing.start, pacing.end), console.story.history
+        aim(display, viewing, size)
+        played = (history["time"] >= playback.start) & (history["time"] <= playback.end)
+        largest = history["origin_time"][np.nan_to_num(np.where(played, history["magnitude"], np.nan), nan=-9).argmax()]
+        moments = {name: largest + after_s for name, after_s in _SHOTS_S.items()} | {"end": playback.end}
+        folder.mkdir(parents=True, exist_ok=True)
+        log.info("there is no display, so the replay goes to pictures in %s", folder.resolve())
+        for number, (name, moment) in enumerate(moments.items(), 1):
+            playback.seek(moment)
+            save_picture(display.still(size), path := folder / f"{number}-{name}.png")
+            click.echo(path)

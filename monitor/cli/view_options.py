@@ -1,0 +1,108 @@
+"""Options of the commands that draw."""
+
+import functools
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from monitor.cli.options import FILE, Command, moment, terrain_options
+from monitor.config import Config
+from monitor.config.layer import LayerSection
+
+_LARGEST_PX = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Viewing:
+    size: tuple[int, int] | None
+    camera: tuple[float, ...] | None
+    """Longitude, latitude, range in metres, and perhaps heading and pitch."""
+    show_volumes: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pacing:
+    speed: float | None = None
+    start: float | None = None
+    end: float | None = None
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d+)\s*[x×]\s*(\d+)\s*", text.lower())
+    if not match or not all(16 <= int(side) <= _LARGEST_PX for side in match.groups()):
+        raise ValueError(f"{text!r} is not WxH, such as 1280x720, with each from 16 to {_LARGEST_PX}")
+    return int(match[1]), int(match[2])
+
+
+def _camera(text: str) -> tuple[float, ...]:
+    try:
+        longitude, latitude, range_km, *angles = numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in (3, 5) or not all(map(math.isfinite, numbers)):
+        raise ValueError(f"{text!r} is not LON,LAT,RANGE_KM or LON,LAT,RANGE_KM,HEADING,PITCH")
+    if abs(latitude) > 90 or abs(longitude) > 360:
+        raise ValueError(f"{text!r} does not start with a longitude and then a latitude")
+    if not 0.01 <= range_km <= 1e6 or (angles and not -90 <= angles[1] <= 0):
+        raise ValueError(f"{text!r} needs a range from 0.01 to 1,000,000 km, and a pitch from -90 (straight down) to 0")
+    return longitude, latitude, 1000 * range_km, *angles
+
+
+def _speed(text: str) -> float | None:
+    if text.lower() == "auto":
+        return None
+    if not 0.1 <= float(text.lower().removesuffix("x")) <= 100_000:
+        raise ValueError(f"{text} is neither auto nor between 0.1 and 100000")
+    return float(text.lower().removesuffix("x"))
+
+
+def view_options(command: Command) -> Command:
+    """Passes `viewing`, and applies the terrain's flags and --layer to `config`. Goes below `config_options`."""
+
+    @terrain_options
+    @click.option("--layer", type=FILE, multiple=True, metavar="FILE", help="A GIS file to drape. Repeatable.")
+    @click.option("--size", type=_size, metavar="WxH", help="In pixels.")
+    @click.option("--camera", type=_camera, metavar="LON,LAT,RANGE_KM[,HEADING,PITCH]", help="Pitch -90 looks down.")
+    @click.option("--volumes", is_flag=True, help="Show the volumes and the quadtree's boxes.")
+    @click.option("--language", type=click.Choice(["en", "zh"], False), help="Of the interface.")
+    @functools.wraps(command)
+    def folded(config: Config, layer: tuple[Path, ...], language: str | None, **rest: Any) -> Any:
+        display = config.display.model_copy(update={"language": language} if language else {})
+        layers = config.layer + tuple(LayerSection(file=path) for path in layer)
+        viewing = Viewing(rest.pop("size"), rest.pop("camera"), rest.pop("volumes"))
+        return command(config=config.model_copy(update={"layer": layers, "display": display}), viewing=viewing, **rest)
+
+    return folded
+
+
+def window_options(command: Command) -> Command:
+    """Applies the window's flags to `config`. Goes below `config_options`."""
+
+    @click.option("--fullscreen", is_flag=True, help="Fill the monitor.")
+    @click.option("--monitor", type=click.IntRange(1), metavar="N", help="Which one, from 1.")
+    @click.option("--operator", metavar="NAME", help="The name to log actions under.")
+    @functools.wraps(command)
+    def folded(config: Config, **rest: Any) -> Any:
+        given = {name: value for name in ("fullscreen", "monitor", "operator") if (value := rest.pop(name))}
+        return command(config=config.model_copy(update={"display": config.display.model_copy(update=given)}), **rest)
+
+    return folded
+
+
+def pace_options(command: Command) -> Command:
+    """Passes `pacing`."""
+
+    @click.option("--speed", type=_speed, metavar="N", help="From 0.1 to 100000. By default the pace is automatic.")
+    @click.option("--start", type=moment, metavar="T", help="ISO 8601; UTC unless it says otherwise.")
+    @click.option("--end", type=moment, metavar="T")
+    @functools.wraps(command)
+    def folded(speed: float | None, start: float | None, end: float | None, **rest: Any) -> Any:
+        if start is not None and end is not None and end <= start:
+            raise click.UsageError("--end must come after --start")
+        return command(pacing=Pacing(speed, start, end), **rest)
+
+    return folded

@@ -1,0 +1,186 @@
+"""Every action's key, and the list of them that `?` shows."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from imgui_bundle import imgui
+
+from monitor.language import _, translatable
+from monitor.ui import deeds, dialogs, theme
+from monitor.ui.desk import Desk
+from monitor.ui.panels import event_list, layers, side
+from monitor.ui.widgets import fitted, heading, reserve, write
+
+Deed = Callable[[Desk], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    shown: str
+    """How the list writes its keys."""
+    meaning: str
+    deeds: dict[str, Deed]
+    """By key: a character as typed, in lower case, or a name such as `Shift+Left`."""
+
+
+def _key(key: str, meaning: str, deed: Deed) -> Binding:
+    return Binding(key.upper() if len(key) == 1 else key, meaning, {key: deed})
+
+
+def _keys(
+    shown: str, meaning: str, keys: Sequence[str], deed: Callable[..., object], values: Sequence[object]
+) -> Binding:
+    return Binding(shown, meaning, {key: _given(deed, value) for key, value in zip(keys, values, strict=True)})
+
+
+def _given(deed: Callable[..., object], value: object) -> Deed:
+    return lambda desk: deed(desk, value)
+
+
+def _toggle(owner: Callable[[Desk], object], name: str) -> Deed:
+    return lambda desk: setattr(owner(desk), name, not getattr(owner(desk), name))
+
+
+def _open(dialog: Callable[[], Callable[[Desk], None]]) -> Deed:
+    return lambda desk: setattr(desk, "dialog", dialog())
+
+
+def _listing(desk: Desk) -> event_list.Listing:
+    return desk.memory(event_list.Listing)
+
+
+def _next_order(desk: Desk) -> None:
+    columns, listing = event_list.SORT_COLUMNS, _listing(desk)
+    listing.sort_by(columns[(columns.index(listing.column) + (not listing.descending)) % len(columns)])
+
+
+def _confirm(desk: Desk) -> None:
+    if desk.tool and (finish := desk.tool.confirm):
+        desk.tool = None
+        finish(desk)
+
+
+def _help(desk: Desk) -> None:
+    with dialogs.dialog(desk, _("Keys"), 920):
+        if imgui.begin_table("keys", 3):
+            for column in (("alarms", "events"), ("replay", "camera"), ("display",)):
+                imgui.table_next_column()
+                for title, bindings in map(GROUPS.__getitem__, column):
+                    heading(_(title))
+                    for binding in bindings:
+                        box = reserve(0, 15)
+                        write((box.x, box.y), binding.shown, theme.ACCENT, 14, bold=True)
+                        write((box.x + 92, box.y), fitted(_(binding.meaning), box.width - 96, 14), size=14)
+            imgui.end_table()
+
+
+_ARROWS = ("Left", "Right", "Up", "Down")
+_VIEWS = ("F1", "F2", "F3", "F4")
+_DIGITS = "1234567890"
+_TABS = _DIGITS[: len(side.TABS)]
+T = translatable
+GROUPS: dict[str, tuple[str, list[Binding]]] = {
+    "alarms": (
+        T("Alarms"),
+        [
+            _key("a", T("Acknowledge"), deeds.acknowledge),
+            _key("Tab", T("Next card"), deeds.next_card),
+            _key("s", T("Shelve alarms"), deeds.shelve),
+            _key("u", T("Remove the last shelf"), deeds.unshelve),
+            _key("d", T("Start or end a drill"), deeds.drill),
+        ],
+    ),
+    "events": (
+        T("Events"),
+        [
+            _keys("J  K", T("Next, previous in the list"), "jk", event_list.step, (1, -1)),
+            _key("e", T("Sort the list another way"), _next_order),
+            _key("Ctrl+F", T("Filter the list"), _toggle(_listing, "wants_keyboard")),
+            _key("w", T("Mark the next solution"), deeds.next_solution),
+            _key("p", T("Pin the marked solution"), deeds.pin),
+            _key("x", T("Split it off"), deeds.split),
+            _key("m", T("Merge two events"), deeds.merge),
+            _key("z", T("Undo a pin, split or merge"), deeds.undo),
+            _key("Enter", T("Confirm"), _confirm),
+            _key("Esc", T("Close, or deselect"), deeds.dismiss),
+        ],
+    ),
+    "replay": (
+        T("Replay"),
+        [
+            Binding("Space", T("Pause or play"), {" ": deeds.pause}),
+            Binding("−  +", T("Slower, faster"), {"-": deeds.slower, "+": deeds.faster, "=": deeds.faster}),
+            _key("0", T("Real time"), deeds.real_time),
+            _key("9", T("Automatic pace"), deeds.automatic_pace),
+            Binding(",  .", T("Previous, next report"), {",": deeds.previous_report, ".": deeds.next_report}),
+            _keys("[  ]", T("Seek back, forward"), "[]", deeds.seek, (-1, 1)),
+            _keys("Home  End", T("To the start, the end"), ("Home", "End"), deeds.seek, (-1e9, 1e9)),
+            _key("o", T("Loop"), deeds.loop),
+            _key("r", T("Rewind five minutes"), deeds.rewind),
+            _key("l", T("Back to live"), deeds.go_live),
+        ],
+    ),
+    "camera": (
+        T("Camera"),
+        [
+            _keys(
+                "←→↑↓",
+                T("Move (or drag)"),
+                _ARROWS,
+                lambda desk, by: desk.map.navigation.pan(*by),
+                ((-0.1, 0), (0.1, 0), (0, 0.1), (0, -0.1)),
+            ),
+            _keys(
+                "Shift+←→↑↓",
+                T("Turn, tilt (or right-drag)"),
+                [f"Shift+{arrow}" for arrow in _ARROWS],
+                lambda desk, by: desk.map.navigation.turn(*by),
+                ((-10, 0), (10, 0), (0, 5), (0, -5)),
+            ),
+            _keys("PgUp  PgDn", T("Zoom (or the wheel)"), ("PageUp", "PageDown"), deeds.zoom, (0.7, 1 / 0.7)),
+            _key("f", T("Fly to the event"), deeds.fly_to_event),
+            _key("h", T("Overview"), deeds.overview),
+            _key("t", T("Top-down or tilted"), deeds.top_down),
+            _key("n", T("North up"), deeds.north_up),
+            _key("/", T("Find a town"), _open(dialogs.Searching)),
+            _keys("F1–F4", T("A saved view"), _VIEWS, deeds.recall_view, range(1, 5)),
+            _keys("Shift+F1–F4", T("Save this view"), [f"Shift+{key}" for key in _VIEWS], deeds.save_view, range(1, 5)),
+        ],
+    ),
+    "display": (
+        T("Display"),
+        [
+            _keys(
+                f"1–{_TABS[-1]}",
+                T("The tabs on the right"),
+                _TABS,
+                lambda desk, tab: setattr(desk.preferences, "tab", tab),
+                range(len(_TABS)),
+            ),
+            _keys(
+                "Ctrl, Alt+1–0",
+                T("Switch a layer"),
+                [f"{held}+{digit}" for held in ("Ctrl", "Alt") for digit in _DIGITS],
+                layers.toggle,
+                range(20),
+            ),
+            _key("b", T("Hide or show the panels"), _toggle(lambda desk: desk.preferences, "panels")),
+            _key("F11", T("Full screen"), _toggle(lambda desk: desk.preferences, "fullscreen")),
+            _keys("<  >", T("Smaller, larger interface"), "<>", deeds.rescale, (-1, 1)),
+            _key("c", T("Colour-blind palette"), deeds.next_palette),
+            _key("g", "English / 中文", deeds.next_language),
+            _key("v", T("Show the volumes"), _toggle(lambda desk: desk.map, "show_volumes")),
+            _key("F12", T("Save a screenshot"), _toggle(lambda desk: desk, "wants_screenshot")),
+            _key("?", T("This list"), lambda desk: setattr(desk, "dialog", None if desk.dialog is _help else _help)),
+            _key("Ctrl+Q", T("Quit"), _toggle(lambda desk: desk, "wants_to_quit")),
+        ],
+    ),
+}
+
+
+@functools.cache
+def deed_of(key: str) -> Deed | None:
+    return next(
+        (binding.deeds[key] for _title, group in GROUPS.values() for binding in group if key in binding.deeds), None
+    )

@@ -1,0 +1,88 @@
+"""The map: terrain, scene and camera, drawn together."""
+
+from collections.abc import Callable
+
+import moderngl
+import numpy as np
+
+from monitor.config import Config
+from monitor.render.renderer import Renderer
+from monitor.render.symbols import SymbolPainter
+from monitor.scene.overlay import Switch
+from monitor.scene.palette import Palette
+from monitor.scene.scene import Scene
+from monitor.scene.situation import Situation
+from monitor.terrain.camera import View
+from monitor.terrain.ellipsoid import Array, to_ecef
+from monitor.terrain.quadtree import Selection
+from monitor.terrain.sources import open_terrain
+from monitor.ui.navigation import GLOBE, Navigation
+
+
+class MapView:
+    def __init__(self, context: moderngl.Context, config: Config, ticks: Callable[[], float]) -> None:
+        self.terrain = open_terrain(config.terrain)
+        self.scene = Scene(config, self.terrain.relief)
+        self.navigation = Navigation(self._ground_height_m, ticks)
+        self.renderer = Renderer(context, *self.scene.caches)
+        self.show_volumes = False
+        self.view = View(GLOBE, (1, 1))
+        self._symbols = SymbolPainter(self.renderer.programs, self.terrain.relief)
+        self._selection: Selection | None = None
+
+    def _ground_height_m(self, longitude: float, latitude: float) -> float:
+        """Streamed and windowed heights are known only where their tiles have been built."""
+        relief = self.terrain.relief
+        resident = float(relief.height_at(np.array([longitude]), np.array([latitude]))[0])
+        near = self.navigation.camera.range_m < 100e3 and self._selection is not None
+        return max(resident, self.terrain.drawn_height_m(longitude, latitude)) if near else resident
+
+    @property
+    def moving(self) -> bool:
+        """Whether the next frame would differ even with nothing new to tell."""
+        stirring = self.navigation.flying or self.scene.moving or self.show_volumes
+        return stirring or self.terrain.select(self.view) is not self._selection
+
+    def draw(
+        self,
+        situation: Situation,
+        size: tuple[int, int],
+        palette: Palette,
+        hidden: frozenset[int],
+        scale: float,
+        wait: bool,
+    ) -> None:
+        """With `wait`, only once the terrain and every shape are as they should be."""
+        self.view = View(self.navigation.advance(), size)
+        self._selection = self.terrain.settle(self.view) if wait else self.terrain.select(self.view)
+        self.scene.update(situation, palette, hidden, self.view.camera.range_m, wait)
+        self.renderer.draw(self._selection, scale, self.show_volumes)
+        if Switch.EPICENTRES not in hidden:
+            self._symbols.draw(situation, palette.ages, scale)
+
+    def positions(self, pixel: tuple[int, int] | None = None) -> Array:
+        """Longitude, latitude and true height of the ground at every pixel, or at one. NaN for sky."""
+        return self.renderer.positions(pixel) / (1, 1, self.terrain.relief.exaggeration)
+
+    def ground_at(self, pixel: tuple[float, float]) -> Array | None:
+        """Earth-centred, as drawn."""
+        x, y = np.clip(pixel, 0, np.array(self.view.size) - 1).astype(int).tolist()
+        if self._selection is None or np.isnan(position := self.renderer.positions((x, y))[0, 0]).any():
+            return None
+        return to_ecef(*position)
+
+    def locate(self, longitudes: Array, latitudes: Array) -> Array:
+        return to_ecef(longitudes, latitudes, self.terrain.relief.height_at(longitudes, latitudes))
+
+    def project(self, position_ecef: Array) -> tuple[Array, Array]:
+        """Pixels, and whether each is in the picture and on this side of the globe."""
+        pixels, ahead_m = self.view.project(position_ecef)
+        rise_m = ((position_ecef - self.view.eye) * position_ecef).sum(axis=-1) / np.linalg.norm(position_ecef, axis=-1)
+        inside = ((pixels >= 0) & (pixels < self.view.size)).all(axis=-1)
+        return pixels, inside & (ahead_m > 0) & (rise_m < 9000)
+
+    def close(self) -> None:
+        self.scene.close()
+        self.terrain.close()
+        self._symbols.release()
+        self.renderer.release()

@@ -1,0 +1,189 @@
+"""The camera under the operator's hand, and its flights."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from monitor.terrain.camera import HORIZONTAL_FIELD_DEG, Camera, View
+from monitor.terrain.ellipsoid import (
+    EQUATORIAL_RADIUS_M,
+    METRES_PER_DEGREE,
+    Array,
+    east_north_up,
+    normal,
+    to_ecef,
+    to_geodetic,
+)
+
+NEAREST_M, FURTHEST_M = 100.0, 40e6
+CLEARANCE_M = 30.0
+GLOBE = Camera(150.0, 15.0, 15e6)
+TILTED_DEG, _FLATTEST_DEG = -60.0, -5.0
+_FLIGHT_S = 1.2
+_HANDS_OFF_S = 10.0
+"""After the operator moves the camera, no alarm moves it for this long."""
+
+Pixel = tuple[float, float]
+Height = Callable[[float, float], float]
+
+
+def _moved(camera: Camera, east_deg: float, north_deg: float) -> Camera:
+    longitude = (camera.longitude + east_deg + 180) % 360 - 180
+    return replace(camera, longitude=longitude, latitude=min(max(camera.latitude + north_deg, -90), 90))
+
+
+def pinned(camera: Camera, size: tuple[int, int], point_ecef: Array, pixel: Pixel) -> Camera:
+    """The camera, slid over the globe until the point is at the pixel, or as near it as it can come."""
+    up = normal(*to_geodetic(point_ecef)[:2])
+
+    def miss(trial: Camera) -> Array:
+        view = View(trial, size)
+        at, ahead_m = view.project(point_ecef)
+        return at - pixel if ahead_m > 0 and (view.eye - point_ecef) @ up > -0.5 * ahead_m else np.full(2, np.inf)
+
+    error, nudge = miss(camera), 1e-4 * camera.range_m / METRES_PER_DEGREE
+    for _ in range(12):
+        if not 0.01 < np.hypot(*error) < np.inf:
+            break
+        slopes = np.array([miss(_moved(camera, *step)) - error for step in nudge * np.eye(2)]).T / nudge
+        if not np.isfinite(slopes).all():
+            break
+        step = np.linalg.lstsq(slopes, -error)[0]
+        step *= min(1, 30 / max(np.abs(step).max(), 1e-12))
+        trials = (_moved(camera, *(step * share)) for share in (1, 0.5, 0.2, 0.05))
+        if not (better := next((trial for trial in trials if np.hypot(*miss(trial)) < np.hypot(*error)), None)):
+            break
+        camera, error = better, miss(better)
+    return camera
+
+
+def framing(points: Array, size: tuple[int, int], least_km: float = 60) -> Camera:
+    """A camera that shows these longitudes and latitudes, stray ones aside. Its height is yet to be set."""
+    points = points[np.isfinite(points).all(axis=1)]
+    if not len(points):
+        return GLOBE
+    directions = normal(*points.T)
+    mean = directions.mean(axis=0)
+    longitude, latitude = (
+        math.degrees(math.atan2(mean[1], mean[0])),
+        math.degrees(math.atan2(mean[2], math.hypot(*mean[:2]))),
+    )
+    axes = east_north_up(longitude, latitude)
+    strays = 1.5 if len(points) > 60 else 0
+    low, high = np.percentile(directions @ axes.T, (strays, 100 - strays), axis=0) * EQUATORIAL_RADIUS_M
+    across = 2 * math.tan(math.radians(HORIZONTAL_FIELD_DEG / 2))
+    wide_m = max(high[0] - low[0], (high[1] - low[1]) * size[0] / size[1], 1000 * least_km)
+    range_m = 1.4 * wide_m / across
+    if low[2] < 0.5 * EQUATORIAL_RADIUS_M:
+        return replace(
+            GLOBE, longitude=longitude, latitude=latitude, range_m=8.5e6 * max(1.1, size[0] / size[1]) * 1.15
+        )
+    longitude, latitude, _ = map(float, to_geodetic((low + high) / 2 @ axes * (1, 1, 0.9933)))
+    return Camera(longitude, latitude, range_m, 0, TILTED_DEG if range_m < 2500e3 else -90)
+
+
+class Navigation:
+    def __init__(self, ground_height_m: Height, ticks: Callable[[], float]) -> None:
+        self.camera = GLOBE
+        self._height_m, self._ticks = ground_height_m, ticks
+        self._flight: tuple[float, Camera, Camera] | None = None
+        self._touched = -math.inf
+
+    @property
+    def flying(self) -> bool:
+        return self._flight is not None
+
+    def grounded(self, camera: Camera) -> Camera:
+        return replace(camera, height_m=self._height_m(camera.longitude, camera.latitude))
+
+    def jump(self, camera: Camera) -> None:
+        self._flight, self.camera = None, self.grounded(camera)
+
+    def fly(self, camera: Camera) -> None:
+        self._flight = self._ticks(), self.camera, self.grounded(camera)
+
+    def follow(self, camera: Camera) -> None:
+        """Flies there, unless the operator is using the camera."""
+        if self._ticks() - self._touched > _HANDS_OFF_S:
+            self.fly(camera)
+
+    def advance(self) -> Camera:
+        """The camera for this frame, above the ground even as finer terrain arrives."""
+        if self._flight:
+            began, start, end = self._flight
+            share = (self._ticks() - began) / _FLIGHT_S
+            self._flight, self.camera = (self._flight, _between(start, end, share)) if share < 1 else (None, end)
+        for _ in range(3):
+            longitude, latitude, height_m = map(float, to_geodetic(View(self.camera, (1, 1)).eye))
+            if (sunk_m := self._height_m(longitude, latitude) + CLEARANCE_M - height_m) < 0.01:
+                break
+            self.camera = replace(self.camera, height_m=self.camera.height_m + sunk_m)
+        return self.camera
+
+    def _take(self, camera: Camera) -> None:
+        self._flight, self._touched, self.camera = None, self._ticks(), camera
+
+    def drag(self, size: tuple[int, int], grabbed_ecef: Array, pixel: Pixel) -> None:
+        self._take(pinned(self.camera, size, grabbed_ecef, pixel))
+
+    def pan(self, right: float, up: float) -> None:
+        """By shares of the range."""
+        camera = self.camera
+        heading, step_deg = math.radians(camera.heading_deg), min(camera.range_m / METRES_PER_DEGREE, 100)
+        east, north = (
+            right * math.cos(heading) + up * math.sin(heading),
+            up * math.cos(heading) - right * math.sin(heading),
+        )
+        narrowing = max(math.cos(math.radians(camera.latitude)), 0.05)
+        self._take(self.grounded(_moved(camera, east * step_deg / narrowing, north * step_deg)))
+
+    def zoom(self, size: tuple[int, int], factor: float, point_ecef: Array | None, pixel: Pixel) -> None:
+        """Towards the point, which stays at its pixel; or towards the middle."""
+        range_m = min(max(self.camera.range_m * factor, NEAREST_M), FURTHEST_M)
+        # From far out a tilted view shows mostly sky, so the camera turns downward as it leaves.
+        flattest_deg = float(np.interp(math.log10(range_m), (6, 7), (_FLATTEST_DEG, -90)))
+        pitch_deg = min(self.camera.pitch_deg, flattest_deg) if factor > 1 else self.camera.pitch_deg
+        camera = replace(self.camera, range_m=range_m, pitch_deg=pitch_deg)
+        if point_ecef is None:
+            return self._take(self.grounded(camera))
+        height_m = float(to_geodetic(point_ecef)[2])
+        if factor < 1:
+            camera = replace(camera, height_m=height_m + (camera.height_m - height_m) * range_m / self.camera.range_m)
+        self._take(pinned(camera, size, point_ecef, pixel))
+
+    def pivot(self, centre_ecef: Array) -> None:
+        """Makes the ground in the middle of the picture the point that is turned round, without moving the eye."""
+        view = View(self.camera, (1, 1))
+        longitude, latitude, height_m = map(float, to_geodetic(centre_ecef))
+        right, _, forward = view.axes @ east_north_up(longitude, latitude).T
+        heading_deg, pitch_deg = (
+            math.degrees(math.atan2(-right[1], right[0])),
+            math.degrees(math.asin(max(forward[2], -1))),
+        )
+        range_m = float(np.linalg.norm(centre_ecef - view.eye))
+        self._take(Camera(longitude, latitude, range_m, heading_deg, pitch_deg, height_m))
+
+    def turn(self, heading_deg: float, pitch_deg: float) -> None:
+        pitch_deg = min(max(self.camera.pitch_deg + pitch_deg, -90), _FLATTEST_DEG)
+        self._take(replace(self.camera, heading_deg=(self.camera.heading_deg + heading_deg) % 360, pitch_deg=pitch_deg))
+
+
+def _between(start: Camera, end: Camera, share: float) -> Camera:
+    """Rises on the way, far enough to show both ends."""
+    eased = share * share * (3 - 2 * share)
+
+    def mixed(first: float, last: float, turns: bool = False) -> float:
+        return first + eased * ((last - first + 180) % 360 - 180 if turns else last - first)
+
+    apart_m = float(np.linalg.norm(to_ecef(start.longitude, start.latitude) - to_ecef(end.longitude, end.latitude)))
+    rise_m = max(0.0, apart_m - max(start.range_m, end.range_m)) * 4 * eased * (1 - eased)
+    return Camera(
+        mixed(start.longitude, end.longitude, turns=True),
+        mixed(start.latitude, end.latitude),
+        math.exp(mixed(math.log(start.range_m), math.log(end.range_m))) + rise_m,
+        mixed(start.heading_deg, end.heading_deg, turns=True),
+        mixed(start.pitch_deg, end.pitch_deg),
+        mixed(start.height_m, end.height_m),
+    )

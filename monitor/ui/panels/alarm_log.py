@@ -1,0 +1,71 @@
+"""The open alarms, the shelves, and the log of what happened to them and who did it."""
+
+from imgui_bundle import imgui
+
+from monitor.alarms.records import AlarmChange, Shelf, ShelfChange, Unshelve
+from monitor.language import _, translatable
+from monitor.ui import theme, words
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import Box, button, fill, fitted, heading, paragraph, reserve, text, visible_rows, write
+
+_MOST_ENTRIES = 500
+_STEPS = {
+    "raised": translatable("raised"),
+    "escalated": translatable("escalated"),
+    "revised": translatable("revised"),
+    "acknowledged": translatable("acknowledged"),
+    "grouped": translatable("aftershock grouped"),
+    "ungrouped": translatable("aftershock broke through"),
+    "cancelled": translatable("cancelled"),
+    "merged": translatable("merged"),
+    "cleared": translatable("cleared"),
+    "shelved": translatable("shelved"),
+    "hid": translatable("hidden by a shelf"),
+    "released": translatable("broke through a shelf"),
+    "unshelved": translatable("shelf removed"),
+    "expired": translatable("shelf expired"),
+}
+PRIORITY_WORDS = {"low": translatable("low"), "high": translatable("high"), "critical": translatable("critical")}
+
+
+def shelf_words(shelf: Shelf) -> str:
+    return _("Shelved below M {magnitude:g} until {time} UTC, {hidden} hidden: {reason}").format(
+        magnitude=shelf.below_magnitude, time=words.clock(shelf.until)[:5], hidden=shelf.hidden, reason=shelf.reason
+    )
+
+
+def draw(desk: Desk) -> None:
+    situation = desk.situation
+    for alarm in situation.unacknowledged:
+        imgui.push_id(alarm.id)
+        paragraph(alarm.text, theme.PRIORITY[alarm.priority], 14)
+        if button(_("Acknowledge")):
+            desk.console.acknowledge(alarm)
+        imgui.pop_id()
+    for shelf in situation.shelves:
+        imgui.push_id(shelf.id)
+        paragraph(shelf_words(shelf), theme.CAUTION, 14)
+        if button(_("Remove the shelf (U)")):
+            desk.console.send(Unshelve(shelf.id, desk.console.operator))
+        imgui.pop_id()
+    heading(_("Log"))
+    entries = desk.console.story.happenings.latest(situation.told, _MOST_ENTRIES)
+    if not entries:
+        text(_("No alarm so far."), theme.DIM)
+    for index in visible_rows(len(entries)):
+        _entry(entries[index], reserve(0, 31))
+
+
+def _entry(entry: AlarmChange | ShelfChange, box: Box) -> None:
+    what = [_(_STEPS[entry.what]), entry.who]
+    if isinstance(entry, AlarmChange):
+        colour, subject = theme.PRIORITY[entry.alarm.priority], entry.alarm.text
+        what.append(_(PRIORITY_WORDS[entry.alarm.priority]) if entry.sounds else "")
+    else:
+        colour, subject = theme.DIM, entry.shelf.reason
+    fill(Box(box.x, box.y, 3, box.height - 2), colour, 0)
+    width = write((box.x + 9, box.y), words.clock(entry.time), theme.DIM, 14) + 15
+    write(
+        (box.x + width, box.y), fitted(" · ".join(filter(None, what)), box.width - width, 14, True), size=14, bold=True
+    )
+    write((box.x + 9, box.y + 16), fitted(subject, box.width - 9, theme.SMALL), theme.DIM, theme.SMALL)

@@ -1,0 +1,153 @@
+"""Words and marks on the map. Each takes its room in order of importance, so none covers another."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from imgui_bundle import imgui
+
+from monitor.language import _, spoken
+from monitor.scene.overlay import Switch
+from monitor.scene.situation import Card
+from monitor.seismology.towns import towns
+from monitor.terrain.ellipsoid import Array
+from monitor.ui import theme, words
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import Box, Point, chip, disc, fill, packed, triangle, width_of, write
+
+_SHADOW = (0.02, 0.03, 0.05, 0.9)
+_TOWN = (0.82, 0.86, 0.9)
+_POINTS_A_TOWN = 19_000
+"""Of the map's area."""
+_CANDIDATE_TOWNS = 300
+_STAR = [
+    (radius * math.sin(turn), -radius * math.cos(turn))
+    for step in range(10)
+    for turn, radius in [(step * math.pi / 5, 0.42 if step % 2 else 1)]
+]
+
+Label = tuple[Box, str]
+
+
+@dataclass
+class _Places:
+    """Laid out once for each view."""
+
+    towns_ecef: Array | None = None
+    state: object = None
+    sites: list[Label] = field(default_factory=list)
+    towns: list[Label] = field(default_factory=list)
+
+
+def draw(desk: Desk, taken: list[Box]) -> None:
+    """`taken` is what other things cover."""
+    places = _lay_out_places(desk, taken)
+    taken = [*taken, *_epicentres(desk)]
+    for caption in desk.map.scene.captions:
+        _caption(desk, _(caption.text), caption.colour, caption.spots_ecef, taken)
+    for labels, is_site in ((places.sites, True), (places.towns, False)):
+        for box, name in labels:
+            if is_site:
+                fill(Box(box.x - 1, box.y + 2, 10, 10), _SHADOW, 0)
+                fill(Box(box.x + 1, box.y + 4, 6, 6), theme.TEXT, 0)
+            if not any(map(box.meets, taken)):
+                if not is_site:
+                    fill(Box(box.x + 2, box.y + 5, 4, 4), _TOWN, 0)
+                _haloed(
+                    (box.x + 11, box.y), name, theme.TEXT if is_site else _TOWN, 14 if is_site else theme.SMALL, is_site
+                )
+
+
+def _haloed(at: Point, name: str, colour: tuple[float, ...], size: float, bold: bool) -> None:
+    for dx, dy in ((1, 1), (-1, 0), (0, -1)):
+        write((at[0] + dx, at[1] + dy), name, _SHADOW, size, bold)
+    write(at, name, colour, size, bold)
+
+
+def _fits(desk: Desk, box: Box, taken: list[Box]) -> bool:
+    area = desk.map_box
+    return area.holds((box.x, box.y)) and area.holds((box.right, box.bottom)) and not any(map(box.meets, taken))
+
+
+def _caption(desk: Desk, name: str, colour: tuple[float, ...], spots_ecef: Array, taken: list[Box]) -> None:
+    pixels, seen = desk.map.project(spots_ecef)
+    width = width_of(name, 14, True) + 10
+    for x, y in desk.to_points(pixels[seen]).tolist():
+        if _fits(desk, box := Box(x - width / 2, y - 9, width, 18), taken):
+            fill(box, theme.GLASS)
+            write((x, y - 7), name, colour, 14, True, align=0.5)
+            taken.append(box)
+            return
+
+
+def _lay_out_places(desk: Desk, taken: list[Box]) -> _Places:
+    places, world = desk.memory(_Places), towns()
+    sites, hidden = desk.console.sites, Switch.TOWNS in desk.hidden
+    if places.state == (state := (desk.map.view, desk.map_box, hidden, spoken(), *taken)):
+        return places
+    places.state, places.sites, places.towns, taken = state, [], [], list(taken)
+    if sites:
+        pixels, seen = desk.map.project(
+            desk.map.locate(*np.array([(site.longitude, site.latitude) for site in sites]).T)
+        )
+        for index, (x, y) in zip(np.flatnonzero(seen), desk.to_points(pixels[seen]).tolist(), strict=True):
+            box = Box(x - 4, y - 7, width_of(sites[index].name, 14, True) + 12, 15)
+            places.sites.append((box, sites[index].name if _fits(desk, box, taken) else ""))
+            taken.append(box if places.sites[-1][1] else box._replace(width=9))
+    if not hidden:
+        if places.towns_ecef is None:
+            places.towns_ecef = desk.map.locate(world.longitudes, world.latitudes)
+        pixels, seen = desk.map.project(places.towns_ecef)
+        largest = np.flatnonzero(seen)
+        # Only the largest town of each patch of the screen is a candidate, so that thinly settled land gets names too.
+        patches = (pixels[largest] // (60 * desk.scale)) @ (1, 4096)
+        largest = largest[np.sort(np.unique(patches, return_index=True)[1])][:_CANDIDATE_TOWNS]
+        for index, (x, y) in zip(largest.tolist(), desk.to_points(pixels[largest]).tolist(), strict=True):
+            if len(places.towns) * _POINTS_A_TOWN > desk.map_box.width * desk.map_box.height:
+                break
+            name = words.town_name(world[index])
+            if _fits(desk, box := Box(x - 4, y - 7, width_of(name, theme.SMALL) + 12, 14), taken):
+                places.towns.append((box, name))
+                taken.append(Box(box.x - 14, box.y - 12, box.width + 28, box.height + 24))
+    return places
+
+
+def _epicentres(desk: Desk) -> list[Box]:
+    """A star for each card, or a marker at the edge of the map if it is out of sight."""
+    cards, taken = desk.situation.cards[::-1], []
+    positions = np.array([(card.report.longitude, card.report.latitude) for card in cards], float).reshape(-1, 2)
+    ground = desk.map.locate(*positions.T) if cards else np.zeros((0, 3))
+    pixels, seen = desk.map.project(ground)
+    for card, (x, y), in_sight, position in zip(cards, desk.to_points(pixels).tolist(), seen, ground, strict=True):
+        colour = (
+            theme.DIM if card.report.cancelled else theme.PRIORITY[card.alarm.priority] if card.alarm else theme.TEXT
+        )
+        if not in_sight:
+            taken.append(_edge_marker(desk, card, position, colour))
+            continue
+        if card.report.assumed_hypocentre:
+            chip(Box(x - 9, y - 9, 18, 18), "?", colour)
+        else:
+            for radius, shade in ((16, _SHADOW), (12, theme.TEXT if colour != theme.DIM else colour)):
+                corners = ((x, y) + radius * np.array(_STAR)).tolist()
+                imgui.get_window_draw_list().add_concave_poly_filled(corners, packed(shade))
+        name = (
+            f"{card.tag} M {words.figure(card.report.magnitude)}".strip() + f" {_('cancelled')}" * card.report.cancelled
+        )
+        box = Box(x + 16, y - 26, width_of(name, 14, True) + 12, 20)
+        box = box if _fits(desk, box, taken) else box._replace(x=x - 16 - box.width, y=y + 6)
+        chip(box, name, colour, 14)
+        taken += [box, Box(x - 13, y - 13, 26, 26)]
+    return taken
+
+
+def _edge_marker(desk: Desk, card: Card, position_ecef: Array, colour: theme.Colour) -> Box:
+    view, area = desk.map.view, desk.map_box
+    right, up, _ahead = view.axes @ (position_ecef - view.eye)
+    toward = np.array([right, -up + 1e-9]) / math.hypot(right, up + 1e-9)
+    reach = min((area.width / 2 - 30) / max(abs(toward[0]), 1e-9), (area.height / 2 - 30) / max(abs(toward[1]), 1e-9))
+    centre, across = np.add(area[:2], np.divide(area[2:], 2)) + reach * toward, toward[::-1] * (1, -1)
+    triangle(centre + 27 * toward, centre + 9 * toward + 11 * across, centre + 9 * toward - 11 * across, colour)
+    disc(tuple(centre), 14, colour)
+    write((centre[0], centre[1] - 9), card.tag or "•", theme.INK, 18, True, align=0.5)
+    return Box(centre[0] - 27, centre[1] - 27, 54, 54)

@@ -1,0 +1,41 @@
+"""Each feed's last heartbeat, last valid report, latency and rejects."""
+
+from imgui_bundle import imgui
+
+from feeds.delivery import Health
+from monitor.language import _
+from monitor.ui import theme, words
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import disc, fitted, paragraph, reserve, write
+
+STATE_COLOURS = {"up": theme.GOOD, "connecting": theme.CAUTION, "down": theme.DANGER}
+
+
+def state_word(feed: Health) -> str:
+    return {"up": _("up"), "connecting": _("connecting"), "down": _("BLIND")}[feed.state]
+
+
+def draw(desk: Desk) -> None:
+    now = desk.situation.now
+    for trouble in filter(None, desk.console.outputs.values()):
+        paragraph(trouble, theme.CAUTION, theme.SMALL)
+        imgui.separator()
+    if not desk.situation.health:
+        paragraph(_("No feed has reported its health."), theme.DIM)
+    for feed in desk.situation.health:
+        colour, box = STATE_COLOURS[feed.state], reserve(0, 92)
+        disc((box.x + 5, box.y + 10), 5, colour)
+        write((box.x + 16, box.y + 2), fitted(feed.feed, box.width - 16, bold=True), bold=True)
+        facts = {
+            state_word(feed): _("since {} UTC").format(words.clock(feed.since)),
+            _("Heartbeat"): words.ago(feed.last_heartbeat, now),
+            _("Valid report"): words.ago(feed.last_report, now),
+            _("Latency"): words.UNKNOWN if feed.latency_s is None else words.duration(feed.latency_s),
+            _("Rejected"): str(feed.rejects),
+        }
+        for place, (name, value) in enumerate(facts.items()):
+            write((box.x + 16, box.y + 20 + 14 * place), name, theme.DIM if place else colour, theme.SMALL)
+            write((box.right, box.y + 20 + 14 * place), value, size=theme.SMALL, align=1)
+        if feed.fault:
+            paragraph(feed.fault, colour, theme.SMALL)
+        imgui.separator()

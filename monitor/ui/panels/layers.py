@@ -1,0 +1,36 @@
+"""A switch for everything on the map."""
+
+from imgui_bundle import imgui
+
+from monitor.language import _, translatable
+from monitor.scene.overlay import Switch
+from monitor.ui import theme
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import fitted, paragraph, reserve, write
+
+_NAMES = {
+    Switch.ZONES: translatable("Shaking zones"),
+    Switch.RUPTURES: translatable("Ruptures"),
+    Switch.NO_WARNING: translatable("No-warning zone"),
+    Switch.FRONTS: translatable("P and S fronts"),
+    Switch.EPICENTRES: translatable("Epicentres"),
+    Switch.TOWNS: translatable("Towns"),
+}
+
+
+def toggle(desk: Desk, place: int) -> None:
+    desk.preferences.hidden ^= set(list(desk.switches())[place : place + 1])
+
+
+def draw(desk: Desk) -> None:
+    layers = {layer.number: layer for layer in desk.map.scene.layers.layers}
+    for place, (name, number) in enumerate(desk.switches().items()):
+        if imgui.checkbox(f"##{place}", name not in desk.preferences.hidden)[0]:
+            toggle(desk, place)
+        imgui.same_line()
+        box, layer = reserve(0, 21), layers.get(number)
+        key = f"Ctrl+{(place + 1) % 10}" if place < 10 else f"Alt+{(place + 1) % 10}" if place < 20 else ""
+        taken = write((box.right, box.y + 4), key, theme.DIM, theme.SMALL, align=1)
+        write((box.x, box.y + 3), fitted(_(layer.name if layer else _NAMES[Switch(number)]), box.width - taken - 6))
+        if layer and (trouble := layer.fault or next(iter(layer.content.complaints), "")):
+            paragraph(trouble, theme.DANGER if layer.fault else theme.CAUTION, theme.SMALL)

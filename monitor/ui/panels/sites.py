@@ -1,0 +1,92 @@
+"""The site board: how hard each site will shake, in how many seconds, and from which event."""
+
+import functools
+
+from imgui_bundle import imgui
+
+from monitor.language import _
+from monitor.seismology.exposure import exposure
+from monitor.seismology.impact import Row
+from monitor.ui import theme, words
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import Box, chip, fitted, heading, paragraph, reserve, table, text, visible_rows, write
+
+_ROW_HEIGHT = 24
+_exposure = functools.lru_cache(4)(exposure)
+
+
+def _severity(row: Row) -> float:
+    reading = row.reading
+    return float(reading.scale.severity(reading.intensity)) if reading.scale and reading.intensity is not None else -9
+
+
+def draw(desk: Desk) -> None:
+    situation = desk.situation
+    expected = situation.focus.impact.forecast if situation.focus and not situation.focus.report.cancelled else None
+    zones = [each for each in _exposure(expected) if each.towns][::-1][:4] if expected else []
+    if not situation.board:
+        paragraph(
+            _("No estimate for the sites.")
+            if situation.cards
+            else _("No alert is open. Select an event to see its shaking."),
+            theme.DIM,
+        )
+        for index in visible_rows(len(desk.console.sites)):
+            text(desk.console.sites[index].name)
+        return
+    rows = sorted(situation.board, key=_severity, reverse=True)
+    tags = {card.event.key: card.tag for card in situation.cards}
+    scales = " / ".join(dict.fromkeys(_(row.reading.scale.name) for row in rows if row.reading.scale))
+    far = any(row.reading.out_of_range for row in rows)
+    footer = 17 * far + (42 + 21 * len(zones) if zones else 0)
+    imgui.begin_child("board", (0, -footer or 0))
+    with table("sites", {_("Site"): 0, scales or _("Intensity"): 92, "S##number": 66}, scrolls=True) as shown:
+        for index in visible_rows(len(rows) * shown):
+            _site(desk, rows[index], tags.get(rows[index].key, ""))
+    imgui.end_child()
+    if far:
+        text(_("* Beyond the model's range"), theme.DIM, theme.SMALL)
+    if expected and zones:
+        heading(_("Towns of 15,000 and more"))
+        for each in zones:
+            box = reserve(0, 17)
+            chip(
+                Box(box.x, box.y, 36, 17),
+                each.intensity_class.label,
+                desk.palette.intensity(expected.scale, each.intensity_class),
+                14,
+            )
+            people = write((box.right, box.y + 2), f"{each.population:,}", size=14, align=1)
+            names = ", ".join(map(words.town_name, each.towns[:5]))
+            write(
+                (box.x + 42, box.y + 2),
+                fitted(f"{len(each.towns)}: {names}", box.width - 50 - people, theme.SMALL),
+                theme.DIM,
+                theme.SMALL,
+            )
+
+
+def _site(desk: Desk, row: Row, tag: str) -> None:
+    reading = row.reading
+    imgui.table_next_row()
+    imgui.table_next_column()
+    box = reserve(0, _ROW_HEIGHT - 4)
+    write((box.x, box.y + 2), fitted(reading.site.name, box.width, 16), size=16)
+    imgui.table_next_column()
+    box, scale = reserve(0, _ROW_HEIGHT - 4), reading.scale
+    if scale and reading.intensity is not None and (step := scale.classify(reading.intensity)):
+        chip(Box(box.x, box.y, 38, box.height), step.label, desk.palette.intensity(scale, step), 16)
+        ends = [scale.classify(end) for end in (reading.low, reading.high) if end is not None]
+        spread = "–".join(dict.fromkeys(end.label for end in ends if end)) + "*" * reading.out_of_range
+        write((box.x + 43, box.y + 4), spread, theme.DIM, theme.SMALL)
+    else:
+        write((box.x + 19, box.y + 2), words.UNKNOWN, theme.DIM, align=0.5)
+    imgui.table_next_column()
+    box, seconds = reserve(0, _ROW_HEIGHT - 4), reading.countdown_s(desk.situation.now)
+    write((box.x, box.y + 3), tag, theme.DIM, 14, bold=True)
+    if seconds is not None and seconds >= 0:
+        write((box.right, box.y + 1), _("{} s").format(seconds), size=18, bold=True, align=1)
+    else:
+        write(
+            (box.right, box.y + 4), words.UNKNOWN if seconds is None else _("arrived"), theme.DIM, theme.SMALL, align=1
+        )

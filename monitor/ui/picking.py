@@ -1,0 +1,70 @@
+"""What a click on the map has hit: an event, or else the zones and the layer's feature at that ground."""
+
+import numpy as np
+
+from monitor.language import _
+from monitor.scene.overlay import Switch
+from monitor.scene.symbols import diameter_px
+from monitor.scene.zones import zoned_events
+from monitor.seismology.forecast import forecast
+from monitor.terrain.ellipsoid import to_ecef, to_geodetic
+from monitor.ui import words
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import Point
+
+_REACH = 4
+"""In points."""
+_MOST_PROPERTIES = 6
+
+
+def ground_under(desk: Desk, point: Point) -> tuple[float, float] | None:
+    ground = desk.map.ground_at(desk.to_pixel(point))
+    return None if ground is None else (float(to_geodetic(ground)[0]), float(to_geodetic(ground)[1]))
+
+
+def event_at(desk: Desk, point: Point) -> int | None:
+    """The key of the largest event whose disc is under the point, or else of the nearest within reach."""
+    history, rows = desk.situation.history, desk.situation.rows
+    if Switch.EPICENTRES in desk.hidden or not len(rows):
+        return None
+    places = history["longitude"][rows], history["latitude"][rows]
+    pixels, seen = desk.map.project(to_ecef(*places, desk.map.terrain.relief.height_at(*places)))
+    radius = diameter_px(history["magnitude"][rows]) / 2
+    gap = np.where(seen, np.hypot(*(desk.to_points(pixels) - point).T) - radius, np.inf)
+    return int(history["key"][rows[gap.argmin()]]) if gap.min() <= _REACH else None
+
+
+def inspect(desk: Desk, point: Point) -> None:
+    desk.select(event_at(desk, point))
+    if desk.selected_key is None and (ground := ground_under(desk, point)):
+        facts = _shaking(desk, *ground) | _feature(desk, *ground)
+        desk.inspected = (words.position(*ground, 3), facts) if facts else None
+
+
+def _shaking(desk: Desk, longitude: float, latitude: float) -> dict[str, str]:
+    found = []
+    for zoned in () if Switch.ZONES in desk.hidden else zoned_events(desk.situation):
+        if expected := forecast(zoned.report, desk.console.config.shaking):
+            value = float(expected.at([longitude], [latitude]).intensity[0])
+            if (severity := float(expected.scale.severity(value))) >= 0:
+                found.append((severity, value, expected, zoned.report))
+    if not found:
+        return {}
+    _severity, value, expected, report = max(found, key=lambda entry: entry[0])
+    step = expected.scale.classify(value)
+    return {
+        _(expected.scale.name): f"{step and step.label} ({value:.1f})",
+        _("Model"): expected.model,
+        _("Caused by"): f"M {words.figure(report.magnitude)}, {words.place(report)}",
+    }
+
+
+def _feature(desk: Desk, longitude: float, latitude: float) -> dict[str, str]:
+    reach_m = _REACH * desk.scale * desk.map.view.camera.range_m / desk.map.view.focal_px
+    if not (found := desk.map.scene.layers.feature_at(longitude, latitude, reach_m)):
+        return {}
+    layer, feature = found
+    properties = [
+        (name, str(value)) for name, value in feature.properties.items() if not name.startswith(("fill", "stroke"))
+    ]
+    return {_("Layer"): _(layer.name), **dict(properties[:_MOST_PROPERTIES])}

@@ -1,0 +1,64 @@
+"""What the operator has changed in the window, kept across restarts."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_state_path
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from monitor.config.display import InterfaceScale, Language, PaletteName
+
+log = logging.getLogger(__name__)
+
+SavedView = tuple[
+    Annotated[float, Field(ge=-360, le=360)],
+    Annotated[float, Field(ge=-90, le=90)],
+    Annotated[float, Field(gt=0, le=1e9)],
+    float,
+    Annotated[float, Field(ge=-90, le=0)],
+]
+"""Longitude, latitude, range in metres, heading and pitch."""
+
+
+class Preferences(BaseModel):
+    """None leaves the choice to the configuration."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    language: Language | None = None
+    palette: PaletteName | None = None
+    scale: InterfaceScale | None = None
+    fullscreen: bool | None = None
+    size: tuple[Annotated[int, Field(ge=1, le=16384)], Annotated[int, Field(ge=1, le=16384)]] | None = None
+    panels: bool = True
+    tab: int = Field(default=0, ge=0)
+    hidden: set[str] = Field(default_factory=set)
+    """Layers and overlays, by name."""
+    view: SavedView | None = None
+    """Of the live watch. A replay frames its own events."""
+    views: dict[int, SavedView] = Field(default_factory=dict)
+
+
+def _path() -> Path:
+    return user_state_path("quakeshade") / "display.json"
+
+
+def load_preferences() -> Preferences:
+    try:
+        return Preferences.model_validate_json(_path().read_bytes())
+    except FileNotFoundError:
+        pass
+    except (OSError, ValidationError):
+        log.warning("%s cannot be read, so the display starts with its usual layout", _path())
+    return Preferences()
+
+
+def save_preferences(preferences: Preferences) -> None:
+    try:
+        _path().parent.mkdir(parents=True, exist_ok=True)
+        partial = _path().with_suffix(".partial")
+        partial.write_text(preferences.model_dump_json(indent=1), encoding="utf-8")
+        partial.replace(_path())
+    except OSError as error:
+        log.warning("%s: %s; the layout will not be remembered", _path(), error.strerror)

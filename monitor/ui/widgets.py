@@ -1,0 +1,241 @@
+"""Small pieces that panels are made of. Text from feeds goes only through these, which never interpret it."""
+
+import contextlib
+import functools
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from imgui_bundle import imgui
+from numpy.typing import ArrayLike
+
+from monitor.ui import theme
+from monitor.ui.theme import Colour
+
+Point = tuple[float, float]
+_FIXED = imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move
+_FIXED |= imgui.WindowFlags_.no_saved_settings | imgui.WindowFlags_.no_focus_on_appearing
+_LONGEST_TEXT = 600
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    @property
+    def middle(self) -> Point:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def holds(self, point: Point) -> bool:
+        return self.x <= point[0] < self.right and self.y <= point[1] < self.bottom
+
+    def meets(self, other: "Box") -> bool:
+        return self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
+
+
+@functools.lru_cache(512)
+def packed(colour: tuple[float, ...]) -> int:
+    return imgui.color_convert_float4_to_u32(imgui.ImVec4(*(*colour, 1.0)[:4]))
+
+
+@functools.lru_cache(4096)
+def printable(words: str) -> str:
+    """One line of letters that the fonts have: the few accents they lack are left off."""
+    letters = (unicodedata.normalize("NFD", c)[0] if "\u1e00" <= c <= "\u1e9f" else c for c in words[:_LONGEST_TEXT])
+    return "".join(c if c.isprintable() else " " for c in letters if not unicodedata.combining(c))
+
+
+class font:
+    __slots__ = ("_bold", "_size")
+
+    def __init__(self, size: float = theme.BODY, bold: bool = False) -> None:
+        self._size, self._bold = size, bold
+
+    def __enter__(self) -> None:
+        imgui.push_font(_face(self._bold), self._size)
+
+    def __exit__(self, *_: object) -> None:
+        imgui.pop_font()
+
+
+def _face(bold: bool) -> imgui.ImFont:
+    return imgui.get_io().fonts.fonts[theme.BOLD if bold else theme.REGULAR]
+
+
+@functools.lru_cache(4096)
+def width_of(words: str, size: float = theme.BODY, bold: bool = False) -> float:
+    with font(size, bold):
+        return imgui.calc_text_size(printable(words)).x
+
+
+@functools.lru_cache(4096)
+def fitted(words: str, width: float, size: float = theme.BODY, bold: bool = False) -> str:
+    """Cut short with an ellipsis, if it must be."""
+    words = printable(words)
+    while (actual := width_of(words, size, bold)) > width and len(words) > 1:
+        words = words[: min(len(words) - 2, int(len(words) * width / actual))].rstrip() + "…"
+    return words
+
+
+def write(
+    at: Point,
+    words: str,
+    colour: tuple[float, ...] = theme.TEXT,
+    size: float = theme.BODY,
+    bold: bool = False,
+    align: float = 0,
+) -> float:
+    """At a place of its own, which `align` 1 makes the right end. Gives its width."""
+    width = width_of(words, size, bold)
+    place = round(at[0] - align * width), round(at[1])
+    imgui.get_window_draw_list().add_text(_face(bold), size, place, packed(colour), printable(words))
+    return width
+
+
+def text(
+    words: str, colour: Colour = theme.TEXT, size: float = theme.BODY, bold: bool = False, right: bool = False
+) -> None:
+    """One line in the flow of the panel, cut to the room there is."""
+    room, (x, y) = imgui.get_content_region_avail().x, imgui.get_cursor_screen_pos()
+    shown = fitted(words, room, size, bold)
+    width = write((x + room * right, y), shown, colour, size, bold, align=right)
+    imgui.dummy((room if right else width, size))
+    if shown != printable(words) and imgui.is_item_hovered() and imgui.begin_tooltip():
+        paragraph(words, width=400)
+        imgui.end_tooltip()
+
+
+def paragraph(words: str, colour: Colour = theme.TEXT, size: float = theme.BODY, width: float = 0) -> None:
+    with font(size):
+        imgui.push_style_color(imgui.Col_.text, packed(colour))
+        imgui.push_text_wrap_pos(width and imgui.get_cursor_pos_x() + width)
+        imgui.text_unformatted(printable(words))
+        imgui.pop_text_wrap_pos()
+        imgui.pop_style_color()
+
+
+def heading(words: str) -> None:
+    imgui.dummy((1, 2))
+    text(words.upper(), theme.DIM, theme.SMALL, bold=True)
+
+
+def fill(box: Box, colour: tuple[float, ...], rounding: float = 4) -> None:
+    imgui.get_window_draw_list().add_rect_filled((box.x, box.y), (box.right, box.bottom), packed(colour), rounding)
+
+
+def outline(box: Box, colour: tuple[float, ...], thickness: float = 1, rounding: float = 4) -> None:
+    corners = (box.x, box.y), (box.right, box.bottom)
+    imgui.get_window_draw_list().add_rect(*corners, packed(colour), rounding=rounding, thickness=thickness)
+
+
+def line(start: Point, end: Point, colour: tuple[float, ...], thickness: float = 1) -> None:
+    imgui.get_window_draw_list().add_line(start, end, packed(colour), thickness)
+
+
+def disc(centre: Point, radius: float, colour: tuple[float, ...]) -> None:
+    imgui.get_window_draw_list().add_circle_filled(centre, radius, packed(colour))
+
+
+def triangle(first: ArrayLike, second: ArrayLike, third: ArrayLike, colour: tuple[float, ...]) -> None:
+    a, b, c = np.array([first, second, third]).tolist()
+    imgui.get_window_draw_list().add_triangle_filled(a, b, c, packed(colour))
+
+
+def chip(box: Box, words: str, colour: tuple[float, ...], size: float = theme.BODY) -> None:
+    """Bold words on a plate, in whichever of dark and light reads better on it."""
+    fill(box, colour)
+    light = 0.3 * colour[0] + 0.59 * colour[1] + 0.11 * colour[2] > 0.42
+    size = min(size, size * (box.width - 4) // max(width_of(words, size, True), 1))
+    write(
+        (box.x + box.width / 2, box.y + (box.height - size) / 2),
+        words,
+        theme.INK if light else theme.TEXT,
+        size,
+        True,
+        0.5,
+    )
+
+
+def reserve(width: float, height: float) -> Box:
+    """Room in the flow of the panel, to draw in by hand. A width of zero takes all there is."""
+    x, y = imgui.get_cursor_screen_pos()
+    box = Box(x, y, width or imgui.get_content_region_avail().x, height)
+    imgui.dummy(box[2:])
+    return box
+
+
+def button(label: str, lit: Colour | None = None, width: float = 0) -> bool:
+    """The label is ours, never a feed's."""
+    colours = ((imgui.Col_.button, lit), (imgui.Col_.button_hovered, lit), (imgui.Col_.text, theme.INK)) if lit else ()
+    for which, colour in colours:
+        imgui.push_style_color(which, packed(colour))
+    pressed = imgui.button(label, (width, 0))
+    imgui.pop_style_color(len(colours))
+    return pressed
+
+
+@contextlib.contextmanager
+def panel(name: str, box: Box, colour: Colour | None = theme.PANEL, scrolls: bool = False) -> Iterator[None]:
+    """With no colour it has no background, and the mouse goes through it."""
+    flags = _FIXED | imgui.WindowFlags_.no_bring_to_front_on_focus
+    flags |= 0 if scrolls else imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
+    flags |= 0 if colour else imgui.WindowFlags_.no_background | imgui.WindowFlags_.no_inputs
+    imgui.set_next_window_pos(box[:2])
+    imgui.set_next_window_size(box[2:])
+    imgui.push_style_color(imgui.Col_.window_bg, packed(colour or theme.PANEL))
+    imgui.begin(name, None, flags)
+    imgui.pop_style_color()
+    if not colour:
+        imgui.get_window_draw_list().push_clip_rect((box.x, box.y), (box.right, box.bottom))
+    yield
+    if not colour:
+        imgui.get_window_draw_list().pop_clip_rect()
+    imgui.end()
+
+
+@contextlib.contextmanager
+def table(name: str, columns: Mapping[str, float], scrolls: bool = False, flags: int = 0) -> Iterator[bool]:
+    """Columns by their headings, with widths; zero takes what is left. Gives whether there is room to fill it."""
+    flags |= imgui.TableFlags_.row_bg | imgui.TableFlags_.pad_outer_x | (imgui.TableFlags_.scroll_y if scrolls else 0)
+    if not imgui.begin_table(name, len(columns), flags):
+        yield False
+        return
+    imgui.table_setup_scroll_freeze(0, 1 if scrolls else 0)
+    for title, width in columns.items():
+        sizing = imgui.TableColumnFlags_.width_fixed if width else imgui.TableColumnFlags_.width_stretch
+        imgui.table_setup_column(title, sizing, width)
+    imgui.table_next_row(imgui.TableRowFlags_.headers)
+    for title, width in columns.items():
+        imgui.table_next_column()
+        text(title.partition("##")[0], theme.DIM, theme.SMALL, right=width > 0 and title.endswith("##number"))
+    yield True
+    imgui.end_table()
+
+
+def row(identity: int, selected: bool, height: float) -> bool:
+    """Starts a table's row that can be clicked, and leaves the cursor in its first cell."""
+    imgui.table_next_row()
+    imgui.table_next_column()
+    place = imgui.get_cursor_screen_pos()
+    clicked = imgui.selectable(f"##{identity}", selected, imgui.SelectableFlags_.span_all_columns, (0, height))[0]
+    imgui.set_cursor_screen_pos(place)
+    return clicked
+
+
+def visible_rows(count: int) -> Iterator[int]:
+    """Of a scrolling table whose rows are all of one height."""
+    clipper = imgui.ListClipper()
+    clipper.begin(count)
+    while clipper.step():
+        yield from range(clipper.display_start, clipper.display_end)

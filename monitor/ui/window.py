@@ -1,0 +1,205 @@
+"""The pyglet window: input goes in, and a frame is drawn only when it would differ from the last."""
+
+import math
+import signal
+from collections.abc import Callable
+from dataclasses import astuple
+from typing import Any
+
+import pyglet
+from imgui_bundle import imgui
+
+from feeds.errors import QuakeshadeError
+from monitor.language import _
+from monitor.ui.display import Display
+from monitor.ui.keyboard import Keyboard
+from monitor.ui.panels.top_bar import mode_word
+from monitor.ui.pictures import new_path, save_picture
+from monitor.ui.pointer import Pointer
+from monitor.ui.preferences import save_preferences
+from monitor.ui.widgets import Point
+
+_POLL_S, _QUICKEST_UNTOUCHED_S = 1 / 60, 1 / 31
+_FRAMES_AFTER_INPUT = 4
+"""The panels take a few frames to act on a click."""
+_SAVE_S = 5.0
+_NAMES = {
+    "ESCAPE": "Esc",
+    "RETURN": "Enter",
+    "ENTER": "Enter",
+    "NUM_ENTER": "Enter",
+    "PAGEUP": "PageUp",
+    "PAGEDOWN": "PageDown",
+}
+_REPEATING = {"MOTION_LEFT": "Left", "MOTION_RIGHT": "Right", "MOTION_UP": "Up", "MOTION_DOWN": "Down"}
+_REPEATING |= {"MOTION_BACKSPACE": "Backspace", "MOTION_DELETE": "Delete"}
+_REPEATING |= {"MOTION_PREVIOUS_PAGE": "PageUp", "MOTION_NEXT_PAGE": "PageDown"}
+"""These come as motions, again and again while the key is held."""
+
+
+def screen_of(monitor: int) -> Any:
+    screens = pyglet.display.get_display().get_screens()
+    if monitor > len(screens):
+        raise QuakeshadeError(f"there is no monitor {monitor}; this machine has {len(screens)}")
+    return screens[monitor - 1]
+
+
+class Window:
+    def __init__(self, window: Any, display: Display, on_loaded: Callable[[], None]) -> None:
+        self._window, self._display, self._desk = window, display, display.desk
+        self._on_loaded: Callable[[], None] | None = on_loaded
+        self._pointer = Pointer(self._desk)
+        self._keyboard = Keyboard(self._desk, display.attempt)
+        self._screen = screen_of(self._desk.console.config.display.monitor)
+        self._frames_owed = _FRAMES_AFTER_INPUT
+        self._drawn: object = None
+        self._drawn_at = self._saved_at = -math.inf
+        self._saved = self._desk.preferences.model_copy(deep=True)
+        imgui.get_platform_io().platform_get_clipboard_text_fn = lambda _context: window.get_clipboard_text()
+        imgui.get_platform_io().platform_set_clipboard_text_fn = lambda _context, text: window.set_clipboard_text(text)
+        window.push_handlers(self)
+
+    def run(self) -> None:
+        """Until the operator closes it, or SIGTERM or Ctrl-C."""
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: setattr(self._desk, "wants_to_quit", True))
+        pyglet.clock.schedule_interval(self._tick, _POLL_S)
+        try:
+            pyglet.app.run(None)
+        finally:
+            pyglet.clock.unschedule(self._tick)
+            self._remember()
+
+    def _tick(self, _elapsed_s: float) -> None:
+        desk, console = self._desk, self._desk.console
+        if desk.wants_to_quit:
+            return pyglet.app.exit()
+        if console.poll():
+            self._frames_owed = max(self._frames_owed, 2)
+        if self._keyboard.waiting:
+            self._frames_owed = _FRAMES_AFTER_INPUT
+        if console.loaded and self._on_loaded:
+            self._on_loaded()
+            self._on_loaded = None
+        if bool(desk.preferences.fullscreen) != self._window.fullscreen:
+            self._window.set_fullscreen(not self._window.fullscreen, self._screen)
+        now = console.playback.clock.now() if console.playback and not console.drill else console.now
+        flashing = desk.situation.unacknowledged and console.mode != "replay" and desk.flash
+        state, ticks = (math.floor(now), flashing, console.notice, self._window.get_framebuffer_size()), console.ticks()
+        running = console.mode != "replay" or (console.playback and not console.playback.clock.paused)
+        stirring = state != self._drawn or desk.map.moving or (running and desk.map.scene.has_fronts)
+        if self._frames_owed or (stirring and ticks - self._drawn_at >= _QUICKEST_UNTOUCHED_S):
+            self._frames_owed, self._drawn, self._drawn_at = max(self._frames_owed - 1, 0), state, ticks
+            self._draw()
+        if ticks - self._saved_at > _SAVE_S:
+            self._remember()
+
+    def _draw(self) -> None:
+        self._keyboard.deal()
+        desk, screenshot = self._desk, self._desk.wants_screenshot
+        self._display.draw(self._window.get_framebuffer_size(), keep=screenshot)
+        if screenshot:
+            desk.wants_screenshot, pixels = False, self._display.read()
+            try:
+                save_picture(pixels, path := new_path(desk, ".png"))
+                desk.console.say(_("Saved {}").format(path))
+            except (QuakeshadeError, OSError) as error:
+                desk.console.say(str(error))
+        self._window.flip()
+        counts = (
+            _("Events so far: {:,}").format(len(desk.situation.rows)),
+            _("{} unacknowledged").format(len(desk.situation.unacknowledged)),
+        )
+        paused = (
+            [_("Paused")]
+            if desk.console.mode == "replay" and desk.console.playback and desk.console.playback.clock.paused
+            else []
+        )
+        caption = " · ".join(["Quakeshade", mode_word(desk), *paused, *counts])
+        if caption != self._window.caption:
+            self._window.set_caption(caption)
+
+    def _remember(self) -> None:
+        desk, self._saved_at = self._desk, self._desk.console.ticks()
+        if desk.console.watching:
+            desk.preferences.view = astuple(desk.map.navigation.camera)[:5]
+        if not self._window.fullscreen:
+            desk.preferences.size = self._window.get_size()
+        if desk.preferences != self._saved:
+            self._saved = desk.preferences.model_copy(deep=True)
+            save_preferences(desk.preferences)
+
+    def _point(self, x: int, y: int) -> Point:
+        """Also tells the panels where the mouse is."""
+        ratio = self._window.get_framebuffer_size()[0] / self._window.width / self._desk.scale
+        self._desk.pointer = point = (x + 0.5) * ratio, (self._window.height - y - 0.5) * ratio
+        imgui.get_io().add_mouse_pos_event(*point)
+        self._frames_owed = _FRAMES_AFTER_INPUT
+        return point
+
+    def _on_map(self, point: Point) -> bool:
+        return self._desk.map_box.holds(point) and not (self._desk.dialog and self._desk.dialog_box.holds(point))
+
+    def _act(self, deed: Callable[..., object], *arguments: object) -> None:
+        self._frames_owed = _FRAMES_AFTER_INPUT
+        self._display.attempt("controls", deed, *arguments)
+
+    def on_mouse_motion(self, x: int, y: int, _dx: int, _dy: int) -> None:
+        self._point(x, y)
+
+    def on_mouse_leave(self, _x: int, _y: int) -> None:
+        self._desk.pointer = None
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
+        point, left = self._point(x, y), button == pyglet.window.mouse.LEFT
+        imgui.get_io().add_mouse_button_event(0 if left else 1, True)
+        if self._on_map(point):
+            self._act(
+                self._pointer.press,
+                point,
+                not left or bool(modifiers & (pyglet.window.key.MOD_SHIFT | pyglet.window.key.MOD_CTRL)),
+            )
+
+    def on_mouse_drag(self, x: int, y: int, *_: int) -> None:
+        self._act(self._pointer.drag, self._point(x, y))
+
+    def on_mouse_release(self, x: int, y: int, button: int, _modifiers: int) -> None:
+        self._point(x, y)
+        imgui.get_io().add_mouse_button_event(0 if button == pyglet.window.mouse.LEFT else 1, False)
+        self._act(self._pointer.release)
+
+    def on_mouse_scroll(self, x: int, y: int, _sideways: float, notches: float) -> None:
+        if self._on_map(point := self._point(x, y)):
+            self._act(self._pointer.scroll, point, notches)
+        else:
+            imgui.get_io().add_mouse_wheel_event(0, notches)
+
+    def on_text(self, text: str) -> None:
+        self._keyboard.waiting += [letter for letter in text if letter.isprintable()]
+
+    def on_text_motion(self, motion: int, held: str = "") -> None:
+        name = _REPEATING.get(pyglet.window.key.motion_string(motion))
+        if name and (name in ("Backspace", "Delete") or held + name not in self._keyboard.waiting):
+            self._keyboard.waiting.append(held + name)
+
+    def on_text_motion_select(self, motion: int) -> None:
+        self.on_text_motion(motion, "Shift+")
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        key = pyglet.window.key
+        name = key.symbol_string(symbol).lstrip("_")
+        name = _NAMES.get(name, name.capitalize())
+        held = {"Ctrl": key.MOD_CTRL, "Alt": key.MOD_ALT, "Shift": key.MOD_SHIFT}
+        chord = [word for word, bit in held.items() if modifiers & bit]
+        # A plain character comes again as text, in the keyboard's own layout.
+        is_character = symbol < 256 and chord in ([], ["Shift"])
+        if not is_character and name not in _REPEATING.values() and not key.LSHIFT <= symbol <= key.RWINDOWS:
+            self._keyboard.waiting.append("+".join([*chord, name]))
+        return pyglet.event.EVENT_HANDLED
+
+    def on_expose(self) -> None:
+        self._frames_owed = _FRAMES_AFTER_INPUT
+
+    def on_close(self) -> bool:
+        self._desk.wants_to_quit = True
+        return pyglet.event.EVENT_HANDLED

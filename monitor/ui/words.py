@@ -1,0 +1,75 @@
+"""Times, places and figures as the display writes them."""
+
+import functools
+import math
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from feeds.report import Report
+from monitor.language import _, spoken
+from monitor.seismology.towns import Town, towns
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+UNKNOWN = "–"
+
+
+def moment(time: float) -> datetime:
+    return _EPOCH + timedelta(seconds=math.floor(time))
+
+
+def date(time: float) -> str:
+    return moment(time).date().isoformat()
+
+
+def clock(time: float) -> str:
+    return f"{moment(time):%H:%M:%S}"
+
+
+def local(time: float, zone: tzinfo | None) -> tuple[str, str]:
+    """The time of day and the zone's offset. With no zone, this machine's."""
+    there = moment(time).astimezone(zone)
+    offset = f"{there:%z}"
+    return f"{there:%H:%M:%S}", f"UTC{offset[:3]}:{offset[3:5]}"
+
+
+def duration(seconds: float) -> str:
+    for unit_s, pattern in ((86400, _("{} d")), (3600, _("{} h")), (60, _("{} min"))):
+        if abs(seconds) >= 2 * unit_s:
+            return pattern.format(int(seconds / unit_s))
+    return _("{} s").format(int(seconds))
+
+
+def ago(time: float | None, now: float) -> str:
+    return UNKNOWN if time is None else _("{} ago").format(duration(max(now - time, 0)))
+
+
+def figure(value: float | None, digits: int = 1) -> str:
+    return UNKNOWN if value is None or math.isnan(value) else f"{value:.{digits}f}"
+
+
+def position(longitude: float, latitude: float, digits: int = 2) -> str:
+    north, east = "NS"[latitude < 0], "EW"[longitude < 0]
+    return f"{abs(latitude):.{digits}f}°{north} {abs(longitude):.{digits}f}°{east}"
+
+
+def town_name(town: Town) -> str:
+    return town.cjk_name if town.cjk_name and spoken() == "zh" else town.name
+
+
+@functools.lru_cache(1024)
+def _nearest(longitude: float, latitude: float) -> tuple[Town, float, float]:
+    nearest = towns().nearest(longitude, latitude)
+    return nearest.town, nearest.distance_km, nearest.azimuth_deg
+
+
+def place(report: Report) -> str:
+    """The sender's name for it, or else where it is from the nearest town."""
+    if report.place or report.longitude is None or report.latitude is None:
+        return report.place
+    town, distance_km, azimuth_deg = _nearest(report.longitude, report.latitude)
+    points = _("N"), _("NE"), _("E"), _("SE"), _("S"), _("SW"), _("W"), _("NW")
+    direction = points[round(azimuth_deg / 45) % 8]
+    return _("{km:.0f} km {direction} of {town}").format(km=distance_km, direction=direction, town=town_name(town))
+
+
+def source(report: Report) -> str:
+    return report.agency or report.catalog
