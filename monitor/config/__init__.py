@@ -6,8 +6,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from feeds.errors import QuakeshadeError
-from monitor.config.display import DisplaySection
 from monitor.config.alarms import AlarmsSection
+from monitor.config.belts import BeltsSection
+from monitor.config.display import DisplaySection
 from monitor.config.feed import FeedSection
 from monitor.config.layer import LayerSection, MapSection
 from monitor.config.section import Section
@@ -26,6 +27,7 @@ class Config(Section):
     layer: tuple[LayerSection, ...] = ()
     shaking: ShakingSection = Field(default_factory=ShakingSection)
     sites: SitesSection = Field(default_factory=SitesSection)
+    belts: BeltsSection = Field(default_factory=BeltsSection)
     alarms: AlarmsSection = Field(default_factory=AlarmsSection)
 
 

@@ -1,0 +1,1 @@
+"""Belts that grow from the events: sequences, activity zones and seismic strips."""

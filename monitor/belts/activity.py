@@ -1,0 +1,122 @@
+"""Activity zones: contours of the density of recent events, or of the moment that they released.
+
+The globe is cut into fixed tiles, each of which keeps the sums in the cells that bear on it and is contoured alone.
+So a tile's place is its key, an event costs the one to four tiles round it, and the pieces meet edge to edge. The sums
+are whole numbers, so taking an event out leaves no trace of it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from monitor.belts.contours import areas_above
+from monitor.belts.ledger import Ledger
+from monitor.config.belts import ActivitySection
+from monitor.seismology import sphere
+from monitor.seismology.catalog import DAY_S, Indices
+from monitor.seismology.geodesy import Floats
+from monitor.seismology.magnitudes import moment_nm
+
+Tile = tuple[int, int]
+"""Counted east from 180 degrees and north from the south pole."""
+_CELLS = 128
+"""Along a tile's side. There are about four to a standard deviation, and a node at every second one."""
+_SIGMAS = 6.0
+"""Where the bell curve is cut off. It has then fallen by five magnitudes' worth of moment."""
+_NARROWEST = 0.1
+"""The cosine of 84 degrees. Nearer the poles than that, the curve no longer widens in longitude."""
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """All the ground at this level or above, so each band lies within those before it."""
+
+    level: float
+    area: shapely.MultiPolygon
+
+
+class Activity:
+    def __init__(self, ledger: Ledger, settings: ActivitySection) -> None:
+        self._ledger, self._settings = ledger, settings
+        sigma_deg = math.degrees(settings.smoothing_km / sphere.RADIUS_KM)
+        self._rows = math.ceil(180 / (sigma_deg / 4 * _CELLS))
+        self._cell_deg = 180 / (self._rows * _CELLS)
+        self._sigma = sigma_deg / self._cell_deg
+        self._sums: dict[Tile, dict[tuple[int, int], int]] = {}
+        self._start = math.inf
+        """Events from this time on are counted."""
+
+    def update(self, added: Indices, removed: Indices, now: float) -> dict[Tile, tuple[Band, ...]]:
+        """The tiles that were recomputed."""
+        time, start = self._ledger.events.time, now - self._settings.window_days * DAY_S
+        weights = self._weights(added[time[added] >= self._start])
+        weights.subtract(self._weights(removed[time[removed] >= self._start]))
+        earlier, later = sorted((start, self._start))
+        period = self._ledger.around(earlier, later)
+        passed = period.start + np.flatnonzero(self._ledger.live[period] & (earlier <= time[period]) & (time[period] < later))
+        (weights.update if start < self._start else weights.subtract)(self._weights(passed))
+        self._start = start
+
+        stale = set()
+        for cell, weight in weights.items():
+            for tile, place in self._tiles(*cell) if weight else ():
+                sums = self._sums.setdefault(tile, {})
+                if total := sums.pop(place, 0) + weight:
+                    sums[place] = total
+                stale.add(tile)
+        return {tile: self._contour(tile) for tile in sorted(stale)}
+
+    def _weights(self, rows: Indices) -> Counter[tuple[int, int]]:
+        events = self._ledger.events[rows]
+        places = np.c_[(events.longitude + 180) % 360, events.latitude + 90] // self._cell_deg
+        cells = zip(*places.astype(int).T.tolist(), strict=True)
+        if self._settings.measure == "density":
+            return Counter(cells)
+        weights: Counter[tuple[int, int]] = Counter()
+        for cell, magnitude in zip(cells, events.magnitude.tolist(), strict=True):
+            weights[cell] += 0 if math.isnan(magnitude) else round(moment_nm(magnitude))
+        return weights
+
+    def _tiles(self, x: int, y: int) -> Iterator[tuple[Tile, tuple[int, int]]]:
+        """Those that a cell bears on, and its place from the corner of each."""
+        tall = _SIGMAS * self._sigma
+        wide = tall / max(math.sin(math.radians((y + 0.5) * self._cell_deg)), _NARROWEST)
+        for row in range(max(int(y - tall) // _CELLS, 0), min(int(y + 1 + tall) // _CELLS + 1, self._rows)):
+            for column in range(math.floor(x - wide) // _CELLS, int(x + 1 + wide) // _CELLS + 1):
+                yield (column % (2 * self._rows), row), (x - column * _CELLS, y - row * _CELLS)
+
+    def _contour(self, tile: Tile) -> tuple[Band, ...]:
+        settings = self._settings
+        if not self._sums[tile]:
+            del self._sums[tile]
+            return ()
+        places, sums = zip(*sorted(self._sums[tile].items()), strict=True)
+        x, y = np.array(places).T + 0.5
+        peaks = np.array(sums, float) * 1000 / (2 * math.pi * settings.smoothing_km**2)
+        levels = [level if settings.measure == "density" else moment_nm(level) for level in settings.levels]
+        if peaks.sum() <= min(levels, default=math.inf):
+            return ()
+        nodes = np.arange(0.0, _CELLS + 1, 2)
+        narrowing = np.sin(np.radians((tile[1] * _CELLS + y) * self._cell_deg)).clip(min=_NARROWEST)
+        field = self._bell(nodes[:, None] - y) * peaks @ self._bell((nodes[:, None] - x) * narrowing).T
+        longitudes, latitudes = ((index + nodes / _CELLS) / self._rows * 180 for index in tile)
+        areas = areas_above(longitudes - 180, latitudes - 90, field, [level for level in levels if level < field.max()])
+        return tuple(map(Band, settings.levels, areas))
+
+    def _bell(self, cells: Floats) -> Floats:
+        squares = (cells / self._sigma) ** 2
+        return np.exp(-squares / 2, out=np.zeros_like(squares), where=squares < _SIGMAS**2)
+
+
+def joined(tiles: Iterable[tuple[Band, ...]]) -> list[Band]:
+    """Each level's whole area, with no seams but the one at 180 degrees; the lowest level first."""
+    pieces: dict[float, list[shapely.MultiPolygon]] = {}
+    for bands in tiles:
+        for band in bands:
+            pieces.setdefault(band.level, []).append(band.area)
+    wholes = {level: shapely.union_all(areas, grid_size=1e-6) for level, areas in sorted(pieces.items())}
+    return [Band(level, shapely.multipolygons(shapely.get_parts(area))) for level, area in wholes.items() if area.area]

@@ -1,0 +1,23 @@
+"""The ground on which a gridded field reaches a level."""
+
+from collections.abc import Iterable
+
+import contourpy
+import numpy as np
+import shapely
+
+from monitor.seismology.geodesy import Floats
+
+
+def areas_above(x: Floats, y: Floats, field: Floats, levels: Iterable[float]) -> list[shapely.MultiPolygon]:
+    """One area a level, perhaps empty. The field, a row for each y, is a sum of bell curves.
+
+    Its logarithm is nearly straight between nodes, so that is what is interpolated.
+    """
+    tracer = contourpy.contour_generator(x, y, np.log(field.clip(min=1e-30)), fill_type="ChunkCombinedOffsetOffset")
+    areas = []
+    for level in levels:
+        (points,), (rings,), (polygons,) = tracer.filled(np.log(level), np.inf)  # type: ignore[misc]
+        parts = [] if points is None else shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (rings, polygons))
+        areas.append(shapely.MultiPolygon(list(parts)))
+    return areas

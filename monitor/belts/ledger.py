@@ -1,0 +1,59 @@
+"""The events that the tracker holds: columns that only grow at the end, so that a row's number stays good."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.seismology.catalog import Catalog, Indices
+
+
+def extended(column: NDArray[Any], used: int, values: NDArray[Any]) -> NDArray[Any]:
+    """The column with the values after its first `used` rows. Room is doubled when it runs out."""
+    end = used + len(values)
+    if end > len(column):
+        column = np.concatenate([column[:used], np.zeros((2 * end - used, *column.shape[1:]), column.dtype)])
+    column[used:end] = values
+    return column
+
+
+class Ledger:
+    """A revision is a new row; the old one stays, and is no longer `live`."""
+
+    def __init__(self) -> None:
+        self.events = self._room = Catalog.of()
+        self.row_of: dict[int, int] = {}
+        self.live = np.zeros(0, np.bool_)
+        self._latest = np.zeros(0)
+        """The latest origin time up to each row."""
+        self._lateness_s = 0.0
+        """The most by which a row's time falls short of that."""
+
+    def append(self, events: Catalog) -> Indices:
+        """Their rows. None of their keys may be live."""
+        used, events = len(self.events), events.by_time()
+        rows = np.arange(used, used + len(events))
+        columns = zip(self._room.columns(), events.columns(), strict=True)
+        self._room = Catalog(*(extended(column, used, values) for column, values in columns))
+        self.events = self._room[: used + len(events)]
+        self.live = extended(self.live, used, np.ones(len(events), np.bool_))
+        latest = np.maximum(events.time, self._latest[used - 1] if used else -np.inf)
+        self._latest = extended(self._latest, used, latest)
+        self._lateness_s = (latest - events.time).max(initial=self._lateness_s)
+        self.row_of.update(zip(events.key.tolist(), rows.tolist(), strict=True))
+        return rows
+
+    def strike_out(self, keys: Iterable[int]) -> Indices:
+        """The rows of those that were live."""
+        rows = np.array([self.row_of.pop(key) for key in keys if key in self.row_of], np.int64)
+        self.live[rows] = False
+        return rows
+
+    def around(self, start: float, end: float) -> slice:
+        """Holds every row of this period, and few others as long as events arrive roughly in order."""
+        latest = self._latest[: len(self.events)]
+        return slice(latest.searchsorted(start - 1), latest.searchsorted(end + self._lateness_s + 1))
+
+    def current(self) -> Catalog:
+        return self.events[self.live[: len(self.events)]]

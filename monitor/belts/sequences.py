@@ -1,0 +1,105 @@
+"""Sequences as belts: who is in them, and their zones."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from monitor.belts.aftershock_zone import AftershockZone, aftershock_zone
+from monitor.belts.chaining import Chains
+from monitor.belts.ledger import Ledger
+from monitor.config.belts import SequencesSection
+from monitor.seismology import windows
+from monitor.seismology.catalog import Catalog, Indices
+from monitor.seismology.geodesy import Plane
+
+Role = Literal["foreshock", "mainshock", "aftershock"]
+_CELLS_IN_RADIUS = 50
+_SIDE = 1 << 12
+"""In cells, of a square that holds any sequence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sequence:
+    mainshock: int
+    """Its key."""
+    time: float
+    magnitude: float | None
+    foreshocks: int
+    aftershocks: int
+    zone: AftershockZone
+
+
+class Sequences:
+    """Those large enough to show, while their mainshock's window is open."""
+
+    def __init__(self, ledger: Ledger, settings: SequencesSection) -> None:
+        self._ledger, self._settings = ledger, settings
+        self._chains = Chains(ledger, settings)
+        self._cells: dict[int, Counter[int]] = {}
+        """For each shown mainshock's row, its members by cell. The lowest bit tells aftershocks from the rest."""
+
+    def update(self, added: Indices, removed: Indices, now: float) -> dict[int, Sequence | None]:
+        """Those that were recomputed, and None for those no longer shown, by their mainshocks' keys."""
+        chains, keys = self._chains, self._ledger.events.key
+        moves = [move for move in chains.update(added, removed) if move[0] in self._cells and len(move[1])]
+        shown = np.flatnonzero(chains.count[: len(keys)] >= self._settings.min_events)
+        shown = set(shown[chains.closes[shown] >= now].tolist())
+        changes: dict[int, Sequence | None] = {}
+        for main in self._cells.keys() - shown:
+            del self._cells[main]
+            changes[int(keys[main])] = None
+        stale = shown - self._cells.keys()
+        moves += [(main, chains.members(main), 1) for main in stale]
+        for main, rows, sign in moves:
+            if main in shown:
+                cells = self._cells.setdefault(main, Counter())
+                (cells.update if sign > 0 else cells.subtract)(self._cells_of(main, rows).tolist())
+                stale.add(main)
+        return changes | {int(keys[main]): self._describe(main) for main in sorted(stale)}
+
+    def role(self, key: int) -> tuple[Role, int] | None:
+        """An event's part in its sequence, and the mainshock's key. None if it is alone or unknown."""
+        row, events = self._ledger.row_of.get(key), self._ledger.events
+        if row is None or self._chains.count[main := self._chains.mainshock[row]] < 2:
+            return None
+        role: Role = "foreshock" if events.time[row] < events.time[main] else "aftershock"
+        return "mainshock" if row == main else role, int(events.key[main])
+
+    def members(self, key: int) -> Catalog:
+        """The whole sequence that an event is in; nothing for an unknown key."""
+        row = self._ledger.row_of.get(key)
+        return self._ledger.events[[] if row is None else self._chains.members(self._chains.mainshock[row])].by_time()
+
+    def declustered(self) -> Catalog:
+        """The mainshocks, and the events that are alone."""
+        return self._ledger.events[np.flatnonzero(self._chains.count)].by_time()
+
+    def _grid(self, main: int) -> tuple[Plane, float]:
+        events = self._ledger.events
+        radius_km = float(windows.radius_km(np.nan_to_num(events.magnitude[main])))
+        return Plane(events.longitude[main], events.latitude[main]), radius_km / _CELLS_IN_RADIUS
+
+    def _cells_of(self, main: int, rows: Indices) -> Indices:
+        events, (plane, cell_km) = self._ledger.events, self._grid(main)
+        places = np.rint(plane.project(events.longitude[rows], events.latitude[rows]) / cell_km).astype(np.int64)
+        column, row = places.T + _SIDE // 2
+        return (column * _SIDE + row) * 2 + ((events.time[rows] >= events.time[main]) & (rows != main))
+
+    def _describe(self, main: int) -> Sequence:
+        events, (plane, cell_km), counter = self._ledger.events, self._grid(main), self._cells[main]
+        codes, numbers = (np.fromiter(values, np.int64, len(counter)) for values in (counter, counter.values()))
+        codes, numbers = codes[numbers > 0], numbers[numbers > 0]
+        cells, index = np.unique(codes // 2, return_inverse=True)
+        counts, after = (np.bincount(index, weights).astype(float) for weights in (numbers, numbers * (codes % 2)))
+        cells_km = (np.column_stack(np.divmod(cells, _SIDE)) - _SIDE // 2) * cell_km
+        magnitude = float(events.magnitude[main])
+        return Sequence(
+            mainshock=int(events.key[main]),
+            time=float(events.time[main]),
+            magnitude=None if np.isnan(magnitude) else magnitude,
+            foreshocks=int(counts.sum() - after.sum()) - 1,
+            aftershocks=int(after.sum()),
+            zone=aftershock_zone(plane, cell_km, cells_km, counts, after),
+        )

@@ -1,0 +1,90 @@
+"""Keeps sequences and activity zones in step with the events and the clock, and says which of them changed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from monitor.belts.activity import Activity, Band, Tile
+from monitor.belts.ledger import Ledger
+from monitor.belts.sequences import Sequence, Sequences
+from monitor.config.belts import BeltsSection
+from monitor.seismology.catalog import Catalog
+
+_Key, _Belt = TypeVar("_Key"), TypeVar("_Belt")
+_SPARE_ROWS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """None stands for a belt that is gone. Nothing in it is shared with the tracker, so any thread may keep it."""
+
+    sequences: dict[int, Sequence | None]
+    """By the mainshock's key."""
+    activity: dict[Tile, tuple[Band, ...] | None]
+
+
+@dataclass(slots=True)
+class Counters:
+    """Of the work done since the tracker was made."""
+
+    seeks: int = 0
+    sequences: int = 0
+    tiles: int = 0
+
+
+class Tracker:
+    """Its belts depend only on the events and the time, never on how it came to them. It is for one thread."""
+
+    def __init__(self, settings: BeltsSection) -> None:
+        self._settings = settings
+        self.counters = Counters()
+        self.sequences: dict[int, Sequence] = {}
+        self.activity: dict[Tile, tuple[Band, ...]] = {}
+        self._forget()
+
+    def seek(self, now: float, events: Catalog) -> Changes:
+        """Starts again from these events."""
+        self.counters.seeks += 1
+        self._forget()
+        sequences, activity = self._recompute(now, events, ())
+        return Changes(
+            _apply(self.sequences, dict.fromkeys(self.sequences) | sequences),
+            _apply(self.activity, dict.fromkeys(self.activity) | activity),
+        )
+
+    def advance(self, now: float, events: Catalog, removed: Iterable[int] = ()) -> Changes:
+        """Removes the events with those keys, then adds these or revises them. Time may go either way."""
+        if len(self._ledger.events) > 2 * len(self._ledger.row_of) + _SPARE_ROWS:
+            # Most rows are dead, and only starting again frees them.
+            self._ledger.strike_out([*removed, *events.key.tolist()])
+            self._ledger.append(events)
+            return self.seek(now, self._ledger.current())
+        sequences, activity = self._recompute(now, events, removed)
+        return Changes(_apply(self.sequences, sequences), _apply(self.activity, activity))
+
+    def _forget(self) -> None:
+        self._ledger = Ledger()
+        self._activity = Activity(self._ledger, self._settings.activity)
+        self.grouping = Sequences(self._ledger, self._settings.sequences)
+        """Ask it for an event's role, a sequence's members, or the declustered catalogue."""
+
+    def _recompute(
+        self, now: float, events: Catalog, removed: Iterable[int]
+    ) -> tuple[dict[int, Sequence | None], dict[Tile, tuple[Band, ...]]]:
+        gone = self._ledger.strike_out([*removed, *events.key.tolist()])
+        added = self._ledger.append(events)
+        sequences, activity = self.grouping.update(added, gone, now), self._activity.update(added, gone, now)
+        self.counters.sequences += sum(map(bool, sequences.values()))
+        self.counters.tiles += len(activity)
+        return sequences, activity
+
+
+def _apply(shown: dict[_Key, _Belt], recomputed: Mapping[_Key, _Belt | None]) -> dict[_Key, _Belt | None]:
+    """Brings `shown` up to date, and returns what really differs."""
+    changes = {key: belt or None for key, belt in recomputed.items() if (belt or None) != shown.get(key)}
+    for key, belt in changes.items():
+        if belt is None:
+            del shown[key]
+        else:
+            shown[key] = belt
+    return changes

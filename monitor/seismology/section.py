@@ -1,0 +1,45 @@
+"""A vertical section along a geodesic: where events lie in it, and the ground above it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from monitor.seismology.catalog import Catalog
+from monitor.seismology.geodesy import Floats, Plane, heading
+
+_STEP_KM = 20.0
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    start: Plane
+    azimuth_deg: float
+    length_km: float
+    half_width_km: float
+
+    @classmethod
+    def between(cls, start: tuple[float, float], end: tuple[float, float], half_width_km: float) -> "Section":
+        """From one longitude and latitude to another, the short way."""
+        east, north = Plane(*start).project(*end)
+        azimuth_deg = float(np.degrees(np.arctan2(east, north)) % 360)
+        return cls(Plane(*start), azimuth_deg, float(np.hypot(east, north)), half_width_km)
+
+    def cut(self, events: Catalog) -> tuple[Catalog, Floats]:
+        """The events within it whose depth is known, and how far along it each lies, in km."""
+        along, across = self._axes() @ self.start.project(events.longitude, events.latitude).T
+        held = (along >= 0) & (along <= self.length_km) & (np.abs(across) <= self.half_width_km)
+        held &= ~np.isnan(events.depth_km)
+        return events[held], along[held]
+
+    def line(self, along_km: Floats) -> Floats:
+        """The longitude and latitude at each distance along it, for a profile of the terrain."""
+        return self.start.unproject(np.outer(along_km, heading(self.azimuth_deg)))
+
+    def footprint(self) -> shapely.Polygon:
+        """The ground that it takes events from."""
+        corners = np.array([(0, 1), (1, 1), (1, -1), (0, -1)]) * (self.length_km, self.half_width_km)
+        return self.start.on_globe(shapely.Polygon(corners @ self._axes()), _STEP_KM)
+
+    def _axes(self) -> Floats:
+        return heading([self.azimuth_deg, self.azimuth_deg + 90])

@@ -1,0 +1,91 @@
+"""The statistics of any selection of events, as figures and as series to plot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from monitor.config.belts import Regime
+from monitor.seismology import magnitudes, omori, reasenberg_jones, windows
+from monitor.seismology.catalog import DAY_S, Catalog, Unavailable
+from monitor.seismology.geodesy import Floats, Plane
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statistics:
+    events: Catalog
+    """In order of time, so the cumulative count at each is its index plus one."""
+    cumulative_moment_nm: Floats
+    largest: int | None
+    """Its index in `events`. The Omori fit and the probabilities take it for the mainshock."""
+    frequencies: magnitudes.Frequencies
+    mc: float | Unavailable
+    gutenberg_richter: magnitudes.GutenbergRichter | Unavailable
+    omori: omori.Omori | Unavailable
+    outlook: reasenberg_jones.Outlook | Unavailable
+
+
+def statistics(events: Catalog, now: float, regime: Regime, mc: float | None = None) -> Statistics:
+    """The probabilities start from `now`. Mc is estimated unless it is given."""
+    events = events.by_time()
+    largest, bins = events.largest(), magnitudes.frequencies(events.magnitude)
+    complete = magnitudes.completeness(bins) if mc is None else float(magnitudes.binned(mc))
+    return Statistics(
+        events,
+        np.nancumsum(magnitudes.moment_nm(events.magnitude)),
+        largest,
+        bins,
+        complete,
+        complete if isinstance(complete, Unavailable) else magnitudes.gutenberg_richter(bins, complete),
+        _decay(events, largest, complete),
+        _outlook(events, largest, now, regime),
+    )
+
+
+def _decay(events: Catalog, main: int | None, mc: float | Unavailable) -> omori.Omori | Unavailable:
+    if isinstance(mc, Unavailable):
+        return mc
+    if main is None:
+        return Unavailable("No event has a magnitude.")
+    later = events[(events.time > events.time[main]) & (magnitudes.binned(events.magnitude) >= mc)]
+    days, size = (later.time - events.time[main]) / DAY_S, events.magnitude[main]
+    distance_km = Plane(events.longitude[main], events.latitude[main]).distance_km(later.longitude, later.latitude)
+    strangers = np.count_nonzero((distance_km > windows.reach_km(size)) | (days > windows.days(size)))
+    if strangers > len(later) / 5:
+        return Unavailable(f"{strangers} of the {len(later)} events after the largest are not its aftershocks.")
+    return omori.fit(days)
+
+
+def _outlook(events: Catalog, main: int | None, now: float, regime: Regime) -> reasenberg_jones.Outlook | Unavailable:
+    if main is None:
+        return Unavailable("No event has a magnitude.")
+    size, days = float(events.magnitude[main]), max(float(now - events.time[main]) / DAY_S, 0.0)
+    outlook = reasenberg_jones.outlook(regime, size, events.depth_km[main], days)
+    if days > windows.days(size) and not isinstance(outlook, Unavailable):
+        return Unavailable(f"The largest event is {days:,.0f} days old, and its aftershock window has closed.")
+    return outlook
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Tally:
+    events: Catalog
+    largest: int | None
+    """Its index in `events`."""
+    per_day: float | None
+    """None for a period of no length."""
+
+
+def inside(events: Catalog, area: shapely.Geometry) -> NDArray[np.bool_]:
+    """Which epicentres lie in or on a valid area, whose longitudes may run on past 180 degrees."""
+    west, _, east, _ = area.bounds
+    longitudes = events.longitude + 360 * np.ceil((west - events.longitude) / 360)
+    held = shapely.intersects_xy(area, longitudes, events.latitude)
+    return held | shapely.intersects_xy(area, longitudes + 360, events.latitude) if east - west >= 360 else held
+
+
+def tally(events: Catalog, area: shapely.Geometry, start: float, end: float) -> Tally:
+    """Of the events in an area and a period, both ends included."""
+    during = events[(start <= events.time) & (events.time <= end)]
+    held = during[inside(during, area)]
+    return Tally(held, held.largest(), len(held) * DAY_S / (end - start) if end > start else None)

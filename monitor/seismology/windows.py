@@ -1,0 +1,29 @@
+"""How far, and for how long, an earthquake has aftershocks."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from monitor.seismology.geodesy import Floats
+
+_REACH_IN_RADII = 6
+
+
+def radius_km(magnitude: ArrayLike) -> Floats:
+    """Gardner & Knopoff 1974, BSSA 64(5)."""
+    return 10 ** (0.1238 * np.asarray(magnitude) + 0.983)
+
+
+def days(magnitude: ArrayLike) -> Floats:
+    """Gardner & Knopoff 1974. The slight drop at M6.5 is theirs."""
+    size = np.asarray(magnitude)
+    return 10 ** np.where(size < 6.5, 0.5409 * size - 0.547, 0.032 * size + 2.7389)
+
+
+def reach_km(magnitude: ArrayLike) -> Floats:
+    """The farthest that a mainshock's sequence may spread.
+
+    The multiple is ours. For great earthquakes, the USGS's aftershock zone is wider: the surface rupture length of
+    Wells & Coppersmith 1994.
+    """
+    rupture_km = np.minimum(10 ** (0.69 * np.asarray(magnitude) - 3.22), 2000)
+    return np.maximum(_REACH_IN_RADII * radius_km(magnitude), rupture_km)
