@@ -11,9 +11,12 @@ def schedule(reports: Iterable[Report]) -> list[tuple[float, Report]]:
     """Each report with its moment, earliest first.
 
     A record appears at its origin time. A warning, and any later revision or cancellation, comes at its
-    `updated_time` where it has one. No revision comes before the one that it revises.
+    `updated_time` where it has one. So does a record that names a warning among its aliases, whichever catalogue gave
+    the warning, for it follows that warning. No revision comes before the one that it revises.
     """
-    timed = sorted((pair for revisions in _records(reports) for pair in _moments(revisions)), key=itemgetter(0))
+    records = _records(reports)
+    warnings = {report.event_id for revisions in records for report in revisions if report.warning}
+    timed = sorted((pair for revisions in records for pair in _moments(revisions, warnings)), key=itemgetter(0))
     # A cancellation of something unknown may state no time at all.
     start = next((moment for moment, _ in timed if moment > -math.inf), 0.0)
     return [(max(moment, start), report) for moment, report in timed]
@@ -33,13 +36,14 @@ def _records(reports: Iterable[Report]) -> list[list[Report]]:
     return records
 
 
-def _moments(revisions: list[Report]) -> Iterator[tuple[float, Report]]:
+def _moments(revisions: list[Report], warnings: set[str]) -> Iterator[tuple[float, Report]]:
     for order in map(attrgetter, ("updated_time", "serial") if len(revisions) > 1 else ()):
         if None not in map(order, revisions):
             revisions.sort(key=order)
     moment = -math.inf
     for index, report in enumerate(revisions):
         times = (report.origin_time, report.updated_time)
-        stated = (time for time in (times[::-1] if index or report.warning else times) if time is not None)
+        when_made = index or report.warning or not warnings.isdisjoint(report.aliases)
+        stated = (time for time in (times[::-1] if when_made else times) if time is not None)
         moment = max(moment, next(stated, moment))
         yield moment, report

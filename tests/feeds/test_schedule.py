@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,6 +31,18 @@ def test_a_revision_with_an_earlier_origin_does_not_overtake():
 def test_a_new_identifier_is_still_a_revision():
     renamed = numbered(2, origin_time=100, updated_time=500, aliases=("1",))
     assert moments(numbered(1, origin_time=100, updated_time=160), renamed) == [(100, 0), (500, 1)]
+
+
+@pytest.mark.parametrize("catalog", ["made-up", "another"])
+def test_a_record_that_names_a_warning_follows_its_revisions(catalog):
+    first, second = (numbered(1, origin_time=100, updated_time=105 + n, serial=n, warning=True) for n in (1, 2))
+    entry = replace(numbered(2, origin_time=99, updated_time=400, aliases=("1",)), catalog=catalog)
+    assert moments(entry, second, first) == [(106, 2), (107, 1), (400, 0)]
+
+
+def test_other_aliases_do_not_delay_a_record():
+    entry = numbered(2, origin_time=99, updated_time=400, aliases=("7",))
+    assert moments(numbered(1, origin_time=100, updated_time=105, warning=True), entry) == [(99, 1), (105, 0)]
 
 
 def test_cancellations_with_no_time_have_a_place():
