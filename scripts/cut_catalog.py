@@ -4,6 +4,7 @@ A belt here is only where that catalogue's epicentres are dense. It is not a pub
 """
 
 import sys
+from dataclasses import replace
 
 import contourpy
 import numpy as np
@@ -19,7 +20,7 @@ from monitor import data
 from monitor.drill.warning import simulated_warning
 
 COLUMNS = {"event_id": "id", "time": "time", "latitude": "latitude", "longitude": "longitude", "depth": "depth"}
-COLUMNS |= {"mag": "mag", "mag_type": "magType", "place": "place"}
+COLUMNS |= {"mag": "mag", "mag_type": "magType", "place": "place", "source": "agency"}
 SEQUENCES = {
     "kahramanmaras": ("2023-02-06", "2023-03-08", (35, 35.3, 40, 39.3)),
     "wenchuan": ("2008-05-12", "2008-06-12", (102.5, 30.3, 106.2, 33.3)),
@@ -38,12 +39,17 @@ def ship_demo(name, events):
     events[list(COLUMNS)].rename(columns=COLUMNS).to_csv(data.path(f"demo_{name}.csv"), index=False)
 
 
-def ship_warnings(name):
-    """No warning of these mainshocks is on record here, so theirs are made up, and say so."""
-    reports = list(read_catalog(data.path(f"demo_{name}.csv"), ReadOptions()))
-    least = max(report.magnitude for report in reports) - 0.35
-    warnings = [warning for report in reports if report.magnitude >= least for warning in simulated_warning(report)]
-    data.path(f"demo_{name}_warnings.jsonl").write_bytes(b"".join(encode(warning) + b"\n" for warning in warnings))
+def ship_sequence(name, events):
+    """The mainshocks go in a file of their own, each after a warning that is made up and says so."""
+    ship_demo(name, events)
+    large = events.mag >= events.mag.max() - 0.35
+    reports = []
+    for real in read_catalog(data.path(f"demo_{name}.csv"), ReadOptions()):
+        if real.event_id in set(events.event_id[large]):
+            warnings = simulated_warning(real)
+            reports += [*warnings, replace(real, aliases=(warnings[0].event_id,), updated_time=real.origin_time + 180)]
+    data.path(f"demo_{name}_mainshocks.jsonl").write_bytes(b"".join(encode(report) + b"\n" for report in reports))
+    ship_demo(name, events[~large])
 
 
 def dense(events, box, step_deg, smoothing_km, threshold):
@@ -80,7 +86,6 @@ def ship_belts(events):
 if __name__ == "__main__":
     catalog = pd.read_csv(sys.argv[1], low_memory=False).sort_values("time")
     for name, (start, end, box) in SEQUENCES.items():
-        ship_demo(name, within(catalog[catalog.time.between(start, end)], box))
-        ship_warnings(name)
+        ship_sequence(name, within(catalog[catalog.time.between(start, end)], box))
     ship_demo("world", catalog[(catalog.mag >= 6) & (catalog.time >= "2000")])
     ship_belts(catalog)

@@ -22,7 +22,7 @@ from monitor.terrain.relief import Relief
 from monitor.volumes.shapes import Fill, Shape, Stroke
 
 _MOST_EVENTS, _MOST_FEATURED = 24, 2
-_NO_WARNING_S = 1800
+_NO_WARNING_S, _FRESH_S = 1800, 6 * 3600
 _WHITE = (1.0, 1.0, 1.0)
 _DASHES = (6.0, 5.0)
 
@@ -34,11 +34,13 @@ class Zoned:
     featured: bool
     """It gets outlines, numerals and its rupture too."""
     alert_time: float | None
+    fresh: bool
+    """Only then is the ground tinted where it was merely felt."""
 
 
 def lifetime_s(magnitude: np.ndarray) -> np.ndarray:
-    """An hour for an M5 and ten times as long for each magnitude more, between ten minutes and 45 days."""
-    return (3600 * 10 ** (np.nan_to_num(magnitude) - 5)).clip(600, 45 * 86400)
+    """Three hours for an M5 and ten times as long for each magnitude more, between ten minutes and 45 days."""
+    return (3 * 3600 * 10 ** (np.nan_to_num(magnitude) - 5)).clip(600, 45 * 86400)
 
 
 def zoned_events(situation: Situation) -> tuple[Zoned, ...]:
@@ -54,7 +56,8 @@ def zoned_events(situation: Situation) -> tuple[Zoned, ...]:
         first = history.changes[history.versions(event.key, situation.known)[0]]
         warned = first.event and first.event.preferred.warning and not first.backfill
         alert_time = first.time if warned and row in featured and situation.now - first.time < _NO_WARNING_S else None
-        zoned.append(Zoned(event.key, event.preferred, row in featured, alert_time))
+        fresh = situation.now - history["origin_time"][row] < _FRESH_S
+        zoned.append(Zoned(event.key, event.preferred, row in featured, alert_time, fresh))
     return tuple(zoned)
 
 
@@ -78,11 +81,12 @@ class ZoneArtist:
             for zone in expected.zones():
                 step, ground = zone.intensity_class, drapable(zone.footprint)
                 colour, severity = palette.intensity(expected.scale, step), float(expected.scale.severity(step.lower))
-                opacity = float(np.interp(severity, (0, 0.7, 1, 2), (0.04, 0.13, 0.24, 0.55)))
+                opacity = float(np.interp(severity, (0, 0.7, 1, 2), (0.04, 0.08, 0.13, 0.5)))
                 order = round(100 * severity)
                 fill = Fill((Switch.ZONES, 0, order), (*colour, opacity), replaces=True)
                 drawing.models.add((expected.scale, expected.model if expected.estimate else ""))
-                drawing.shapes[zoned.key, step.label, "fill"] = Shape(ground, fill)
+                if zoned.fresh or severity >= 1:
+                    drawing.shapes[zoned.key, step.label, "fill"] = Shape(ground, fill)
                 if zoned.featured:
                     edge = Stroke(
                         (Switch.ZONES, 1, order), (*colour, 0.85), 1.5, _DASHES if zone.extrapolated else (0, 0)

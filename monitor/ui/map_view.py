@@ -60,16 +60,20 @@ class MapView:
         if Switch.EPICENTRES not in hidden:
             self._symbols.draw(situation, palette.ages, scale)
 
-    def positions(self, pixel: tuple[int, int] | None = None) -> Array:
-        """Longitude, latitude and true height of the ground at every pixel, or at one. NaN for sky."""
-        return self.renderer.positions(pixel) / (1, 1, self.terrain.relief.exaggeration)
+    def positions(self) -> Array:
+        """Longitude, latitude and true height of the ground at every pixel. NaN for sky."""
+        return self.renderer.positions() / (1, 1, self.terrain.relief.exaggeration)
+
+    def position_at(self, pixel: tuple[float, float]) -> Array:
+        if self._selection is None:
+            return np.full(3, np.nan)
+        x, y = np.clip(pixel, 0, np.array(self._selection.view.size) - 1).astype(int).tolist()
+        return self.renderer.positions((x, y))[0, 0] / (1, 1, self.terrain.relief.exaggeration)
 
     def ground_at(self, pixel: tuple[float, float]) -> Array | None:
         """Earth-centred, as drawn."""
-        x, y = np.clip(pixel, 0, np.array(self.view.size) - 1).astype(int).tolist()
-        if self._selection is None or np.isnan(position := self.renderer.positions((x, y))[0, 0]).any():
-            return None
-        return to_ecef(*position)
+        longitude, latitude, height_m = self.position_at(pixel)
+        return None if np.isnan(height_m) else to_ecef(longitude, latitude, height_m * self.terrain.relief.exaggeration)
 
     def locate(self, longitudes: Array, latitudes: Array) -> Array:
         return to_ecef(longitudes, latitudes, self.terrain.relief.height_at(longitudes, latitudes))

@@ -27,7 +27,7 @@ def command(name: str, config: Config, viewing: Viewing, pacing: Pacing) -> None
     if _MODELS[name] and "model" not in config.shaking.model_fields_set:
         config = config.model_copy(update={"shaking": config.shaking.model_copy(update={"model": _MODELS[name]})})
     files = [
-        path for path in (data.path(f"demo_{name}.csv"), data.path(f"demo_{name}_warnings.jsonl")) if path.exists()
+        path for path in (data.path(f"demo_{name}.csv"), data.path(f"demo_{name}_mainshocks.jsonl")) if path.exists()
     ]
     replay(
         Replay(config, tuple(files), ReadOptions()), viewing, pacing, config.display.output or Path("quakeshade-demo")

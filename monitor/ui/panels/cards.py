@@ -153,8 +153,7 @@ def _full(desk: Desk, card: Card) -> None:
     when = f"{'' if same_day else words.date(origin)} {words.clock(origin)} UTC".strip()
     text("  ·  ".join(filter(None, (words.source(report), number, when))), theme.DIM, theme.SMALL)
     _acknowledgement(desk, card)
-    if len(card.versions) > 1:
-        _revisions(desk, card)
+    _revisions(desk, card)
     if len(card.event.solutions) > 1:
         _solutions(desk, card)
     if notes := _notes(card):
@@ -197,7 +196,7 @@ def _revisions(desk: Desk, card: Card) -> None:
     """Magnitude by revision. Their times run from seconds to days, so they are spaced evenly."""
     magnitudes = desk.situation.history["magnitude"][card.versions]
     magnitudes = magnitudes[np.isfinite(magnitudes)][-10:]
-    if len(magnitudes) < 2 or not implot.begin_plot(
+    if len(set(magnitudes)) < 2 or not implot.begin_plot(
         "##revisions", (-1, 44), implot.Flags_.canvas_only | implot.Flags_.no_inputs
     ):
         return

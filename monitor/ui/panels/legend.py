@@ -1,76 +1,93 @@
 """How to read the map: the legend, the scale bar, the north arrow, and the ground under the cursor."""
 
 import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from monitor.language import _
 from monitor.scene.symbols import diameter_px
+from monitor.seismology.scales import Scale
 from monitor.ui import theme, words
 from monitor.ui.desk import Desk
 from monitor.ui.widgets import Box, chip, disc, fill, fitted, line, triangle, width_of, write
 
-_WIDTH, _ROW = 262, 20
+_ROW, _GAP, _SIZE, _CLASS_WIDTH = 19, 12, 12, 24
+_MOST_LAYERS = 6
 
-
-def _boxes(desk: Desk) -> tuple[Box, Box]:
-    """Of the legend, and of the scale bar."""
-    area, height = desk.map_box, 10 + _ROW * (2 + len(desk.map.scene.scales) * 1.8 + len(_areas(desk)))
-    return Box(area.x + 8, area.bottom - 8 - height, _WIDTH, height), Box(area.right - 220, area.bottom - 56, 212, 48)
-
-
-def _areas(desk: Desk) -> list[tuple[str, tuple[float, float, float]]]:
-    """The first few layers in sight that have a colour of their own."""
-    layers = desk.map.scene.layers
-    shown = [
-        layer for layer in layers.layers if layer.number not in layers.cache.hidden_layers and layer.content.shapes
-    ]
-    return [(_(layer.name), next(iter(layer.content.shapes.values())).style.colour[:3]) for layer in shown][-6:]
+Item = tuple[float, Callable[[float, float], None]]
+"""Its width, and what draws it with its top left corner at a point."""
 
 
 def draw(desk: Desk) -> list[Box]:
     """Gives the room that it took."""
-    legend, corner = _boxes(desk)
-    _legend(desk, legend)
+    area = desk.map_box
+    placed, x, rows = [], 8.0, 1
+    for width, paint in _items(desk):
+        if x + width > area.width - 4 and x > 8:
+            x, rows = 8, rows + 1
+        placed.append((x, rows - 1, paint))
+        x += width + _GAP
+    strip = Box(area.x, area.bottom - 6 - rows * _ROW, area.width, 6 + rows * _ROW)
+    fill(strip, theme.GLASS, 0)
+    for x, row, paint in placed:
+        paint(strip.x + x, strip.y + 4 + row * _ROW)
+
+    corner = Box(area.right - 216, strip.y - 50, 210, 44)
     fill(corner, theme.GLASS)
-    _north(desk, (corner.right - 22, corner.y + 24))
-    _scale_bar(desk, Box(corner.x + 8, corner.y + 6, corner.width - 56, 16))
-    if desk.pointer and desk.map_box.holds(desk.pointer):
-        x, y = np.clip(desk.to_pixel(desk.pointer), 0, np.array(desk.map.view.size) - 1).astype(int).tolist()
-        longitude, latitude, height_m = desk.map.positions((x, y))[0, 0]
-    else:
-        camera = desk.map.view.camera
-        longitude, latitude, height_m = camera.longitude, camera.latitude, math.nan
-    if not math.isnan(longitude):
-        height = "" if math.isnan(height_m) else f"  {round(height_m):,} m"
-        write((corner.x + 8, corner.y + 29), words.position(longitude, latitude, 3) + height, theme.DIM, 12)
-    return [legend, corner]
+    _north(desk, (corner.right - 20, corner.y + 23))
+    _scale_bar(desk, Box(corner.x + 8, corner.y + 5, corner.width - 52, 16))
+    write((corner.x + 8, corner.y + 26), _read_out(desk), theme.DIM, _SIZE)
+    return [strip, corner]
 
 
-def _legend(desk: Desk, box: Box) -> None:
-    fill(box, theme.GLASS)
-    x, y = box.x + 8, box.y + 6
+def _read_out(desk: Desk) -> str:
+    """The ground under the cursor, or else the middle of the map."""
+    if not (desk.pointer and desk.map_box.holds(desk.pointer)):
+        return words.position(desk.map.view.camera.longitude, desk.map.view.camera.latitude, 3)
+    longitude, latitude, height_m = desk.map.position_at(desk.to_pixel(desk.pointer))
+    return "" if math.isnan(longitude) else f"{words.position(longitude, latitude, 3)}  {round(height_m):,} m"
+
+
+def _items(desk: Desk) -> Iterator[Item]:
     for scale, model in desk.map.scene.scales.items():
-        title = f"{_(scale.name)}, " + (_("estimated by {}").format(model) if model else _("supplied"))
-        write((x, y), fitted(title, box.width - 16, 12), theme.DIM, 12)
-        steps = scale.classes[scale.classes.index(scale.felt) :]
-        width = (box.width - 14) / len(steps)
-        for place, step in enumerate(steps):
-            chip(Box(x + place * width, y + 15, width - 2, 16), step.label, desk.palette.intensity(scale, step), 12)
-        y += 1.8 * _ROW
-    at = x
-    for magnitude in range(3, 8):
-        radius = float(diameter_px(magnitude)) / 2
-        disc((at + radius, y + 9), radius, theme.DIM)
-        at += 2 * radius + 3 + write((at + 2 * radius + 3, y + 3), f"M{magnitude}", size=12) + 7
-    at = x
+        yield _classes(desk, scale, model)
+    for magnitude in (3, 5, 7):
+        yield _keyed(f"M{magnitude}", theme.DIM, float(diameter_px(magnitude)))
     for colour, age in zip(desk.palette.ages, (_("hour"), _("day"), _("week"), _("older")), strict=True):
-        disc((at + 4, y + _ROW + 9), 4, colour)
-        at += 12 + write((at + 12, y + _ROW + 3), age, size=12) + 14
-    for place, (name, colour) in enumerate(_areas(desk)):
-        top = y + (2 + place) * _ROW
-        fill(Box(x, top + 6, 16, 5), colour, 1)
-        write((x + 22, top + 3), fitted(name, box.width - 38, 12), size=12)
+        yield _keyed(age, colour, 8)
+    layers = desk.map.scene.layers
+    shown = [layer for layer in layers.layers if layer.number not in layers.cache.hidden_layers]
+    for layer in [layer for layer in shown if layer.content.shapes][-_MOST_LAYERS:]:
+        colour = next(iter(layer.content.shapes.values())).style.colour[:3]
+        yield _keyed(fitted(_(layer.name), 160, _SIZE), colour, None)
+
+
+def _classes(desk: Desk, scale: Scale, model: str) -> Item:
+    title = f"{_(scale.name)}, " + (_("estimated by {}").format(model) if model else _("supplied"))
+    steps = scale.classes[scale.classes.index(scale.felt) :]
+
+    def paint(x: float, y: float) -> None:
+        for place, step in enumerate(steps):
+            box = Box(x + place * _CLASS_WIDTH, y, _CLASS_WIDTH - 1, 16)
+            chip(box, step.label, desk.palette.intensity(scale, step), _SIZE)
+        write((x + len(steps) * _CLASS_WIDTH + 4, y + 2), title, size=_SIZE)
+
+    return len(steps) * _CLASS_WIDTH + 4 + width_of(title, _SIZE), paint
+
+
+def _keyed(name: str, colour: tuple[float, ...], diameter: float | None) -> Item:
+    """A disc, or with no diameter a bar, and its meaning."""
+    width = diameter or 14
+
+    def paint(x: float, y: float) -> None:
+        if diameter:
+            disc((x + width / 2, y + 8), width / 2, colour)
+        else:
+            fill(Box(x, y + 6, width, 4), colour, 1)
+        write((x + width + 4, y + 2), name, size=_SIZE)
+
+    return width + 4 + width_of(name, _SIZE), paint
 
 
 def _north(desk: Desk, centre: tuple[float, float]) -> None:

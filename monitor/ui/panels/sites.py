@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 from imgui_bundle import imgui
 
 from monitor.language import _
@@ -9,14 +10,14 @@ from monitor.seismology.exposure import exposure
 from monitor.seismology.impact import Row
 from monitor.ui import theme, words
 from monitor.ui.desk import Desk
-from monitor.ui.widgets import Box, chip, fitted, heading, paragraph, reserve, table, text, visible_rows, write
+from monitor.ui.widgets import Box, chip, fitted, heading, paragraph, reserve, row, table, text, visible_rows, write
 
-_ROW_HEIGHT = 24
+_ROW_HEIGHT, _LARGEST = 24, 6
 _exposure = functools.lru_cache(4)(exposure)
 
 
-def _severity(row: Row) -> float:
-    reading = row.reading
+def _severity(entry: Row) -> float:
+    reading = entry.reading
     return float(reading.scale.severity(reading.intensity)) if reading.scale and reading.intensity is not None else -9
 
 
@@ -25,22 +26,14 @@ def draw(desk: Desk) -> None:
     expected = situation.focus.impact.forecast if situation.focus and not situation.focus.report.cancelled else None
     zones = [each for each in _exposure(expected) if each.towns][::-1][:4] if expected else []
     if not situation.board:
-        paragraph(
-            _("No estimate for the sites.")
-            if situation.cards
-            else _("No alert is open. Select an event to see its shaking."),
-            theme.DIM,
-        )
-        for index in visible_rows(len(desk.console.sites)):
-            text(desk.console.sites[index].name)
-        return
+        return _quiet(desk)
     rows = sorted(situation.board, key=_severity, reverse=True)
     tags = {card.event.key: card.tag for card in situation.cards}
-    scales = " / ".join(dict.fromkeys(_(row.reading.scale.name) for row in rows if row.reading.scale))
-    far = any(row.reading.out_of_range for row in rows)
+    scales = " / ".join(dict.fromkeys(_(one.reading.scale.name) for one in rows if one.reading.scale))
+    far = any(one.reading.out_of_range for one in rows)
     footer = 17 * far + (42 + 21 * len(zones) if zones else 0)
     imgui.begin_child("board", (0, -footer or 0))
-    with table("sites", {_("Site"): 0, scales or _("Intensity"): 92, "S##number": 66}, scrolls=True) as shown:
+    with table("sites", {_("Site"): 0, scales or _("Intensity"): 86, "S##number": 54}, scrolls=True) as shown:
         for index in visible_rows(len(rows) * shown):
             _site(desk, rows[index], tags.get(rows[index].key, ""))
     imgui.end_child()
@@ -66,8 +59,31 @@ def draw(desk: Desk) -> None:
             )
 
 
-def _site(desk: Desk, row: Row, tag: str) -> None:
-    reading = row.reading
+def _quiet(desk: Desk) -> None:
+    situation = desk.situation
+    paragraph(_("No estimate for the sites.") if situation.cards else _("No alert is open."), theme.DIM)
+    magnitudes = np.nan_to_num(situation.history["magnitude"][situation.rows], nan=-np.inf)
+    if len(magnitudes):
+        heading(_("Largest so far"))
+        largest = np.argpartition(-magnitudes, min(_LARGEST, len(magnitudes)) - 1)[:_LARGEST]
+        with table("largest", {"M": 26, _("Place"): 0, "##number": 70}) as shown:
+            for number in situation.rows[largest[np.argsort(-magnitudes[largest])]].tolist() * shown:
+                event = situation.history.event(number)
+                if row(number, False, theme.BODY):
+                    desk.select(event.key)
+                text(words.figure(event.preferred.magnitude), bold=True)
+                imgui.table_next_column()
+                text(words.place(event.preferred), size=14)
+                imgui.table_next_column()
+                text(words.ago(event.preferred.origin_time, situation.now), theme.DIM, theme.SMALL, right=True)
+    if desk.console.sites:
+        heading(_("Sites"))
+        for index in visible_rows(len(desk.console.sites)):
+            text(desk.console.sites[index].name)
+
+
+def _site(desk: Desk, entry: Row, tag: str) -> None:
+    reading = entry.reading
     imgui.table_next_row()
     imgui.table_next_column()
     box = reserve(0, _ROW_HEIGHT - 4)
