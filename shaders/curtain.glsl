@@ -25,7 +25,7 @@ vec2 clipped(vec3 corner, vec3 neighbour, vec2 otherwise) {
 
 void cover(vec3 a, vec3 b, vec3 c, vec3 d, float bow_m, int corner) {
     float nearest_m = min(min(a.z, b.z), min(c.z, d.z));
-    float reach_px = width_px / 2.0 + 1.0 + 1.5 * abs(bow_m) * focal_px / max(nearest_m - abs(bow_m), near_m);
+    float reach_px = width_px / 2.0 + 0.55 + 1.5 * abs(bow_m) * focal_px / max(nearest_m - abs(bow_m), near_m);
     vec2 side = vec2(corner & 1, corner >> 1);
     vec2 pa = to_pixels(a), pb = to_pixels(b), pc = to_pixels(c), pd = to_pixels(d);
     vec2 furthest_px = max(max(abs(pa), abs(pb)), max(abs(pc), abs(pd)));

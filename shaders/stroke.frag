@@ -35,31 +35,34 @@ float beyond(vec4 plane, vec3 point) {
     return dot(plane.xyz, point) + plane.w;
 }
 
-// The step to the next pixel, on whichever side does not jump off a ridge or the picture.
-vec3 step_along(vec3 here, vec2 axis) {
-    vec3 forward = ground(axis) - here, backward = here - ground(-axis);
-    return !in_picture(-axis) || in_picture(axis) && abs(forward.z) < abs(backward.z) ? forward : backward;
+// The steps into and out of this pixel along an axis; at the picture's border, whichever there is, twice.
+mat2x3 steps_along(vec3 here, vec2 axis) {
+    vec3 into = here - ground(-axis), out_of = ground(axis) - here;
+    return mat2x3(in_picture(-axis) ? into : out_of, in_picture(axis) ? out_of : into);
+}
+
+// The one that does not jump off a ridge.
+vec3 gentler(mat2x3 steps) {
+    return abs(steps[0].z) < abs(steps[1].z) ? steps[0] : steps[1];
 }
 
 // How many steps away the ground meets the plane in plain sight, given the gap here and how a step closes it.
 float steps_to(vec4 plane, vec2 step, float gap_m, float closing_m, float most) {
-    for (float taken = 0.0; taken < most; taken++) {
-        float ahead = gap_m / max(closing_m, 1e-9);
-        if (!in_picture((taken + 1.0) * step)) return taken + ahead;
+    float taken = 0.0, next_m;
+    for (;;) {
         vec3 next = ground((taken + 1.0) * step);
-        float next_m = next.z == FAR ? -FAR : beyond(plane, next);
-        if (next_m <= 0.0 && gap_m - next_m < 1.5 * closing_m) return taken + gap_m / (gap_m - next_m);
-        if (ahead <= (next_m <= 0.0 ? 1.0 : 0.5)) return taken + ahead;
-        if (next_m <= 0.0) {
-            // The slope on this side does not reach the line. If the far one does not either, a ridge hides it.
-            vec3 after = ground((taken + 2.0) * step);
-            float back = -next_m / max(next_m - beyond(plane, after), 1e-9);
-            return back <= 1.0 && next.z < FAR ? taken + 1.0 - back : FAR;
-        }
+        next_m = next.z == FAR ? -FAR : beyond(plane, next);
+        next_m = in_picture((taken + 1.0) * step) ? next_m : gap_m - closing_m;
+        if (next_m <= 0.0 || gap_m <= 0.5 * closing_m || taken + 1.0 >= most) break;
         closing_m = gap_m - next_m;
         gap_m = next_m;
+        taken++;
     }
-    return FAR;
+    if (next_m <= 0.0 && gap_m - next_m < 1.5 * closing_m) return taken + gap_m / (gap_m - next_m);
+    if (gap_m <= (next_m <= 0.0 ? 1.0 : 0.5) * closing_m) return taken + gap_m / max(closing_m, 1e-9);
+    // The slope on this side does not reach the line. If the far one does not either, a ridge hides it.
+    float back = -next_m / max(next_m - beyond(plane, ground((taken + 2.0) * step)), 1e-9);
+    return next_m <= 0.0 && next_m > -FAR && back <= 1.0 ? taken + 1.0 - back : FAR;
 }
 
 // Dashes are laid out on the ground, so they stay put as the camera moves, and double as it doubles its range.
@@ -86,19 +89,31 @@ void main() {
     // Even at a grazing angle, a pixel spans no more ground than this.
     if (here.z == FAR || gap_m > 200.0 * reach_px * here.z / focal_px) discard;
 
-    mat2x3 slope = mat2x3(step_along(here, vec2(1.0, 0.0)), step_along(here, vec2(0.0, 1.0)));
+    mat2x3 in_x = steps_along(here, vec2(1.0, 0.0)), in_y = steps_along(here, vec2(0.0, 1.0));
+    mat2x3 slope = mat2x3(gentler(in_x), gentler(in_y));
     vec2 along_gradient = past_start.xyz * slope * stretch, closing_m = -plane.xyz * slope;
     float steepness = max(length(closing_m), 1e-9);
     vec2 toward = closing_m / steepness;
-    if (gap_m > steepness * (2.0 * reach_px + 2.0)) discard;
-
-    vec2 step = abs(toward.x) > abs(toward.y) ? vec2(sign(toward.x), 0.0) : vec2(0.0, sign(toward.y));
-    float squarely = max(dot(step, toward), 0.7);
-    float across_px = squarely * steps_to(plane, step, gap_m, dot(step, closing_m), reach_px / squarely);
-
     float foot_m = along_m + dot(along_gradient, toward) * gap_m / steepness;
     float metres_per_pixel = max(abs(dot(along_gradient, vec2(-toward.y, toward.x))), 1e-9);
     float overshoot_px = max(max(-foot_m, foot_m - length_m), 0.0) / metres_per_pixel;
+    if (gap_m > steepness * max(3.0 * reach_px - 1.5, 1.5) || overshoot_px > reach_px) discard;
+
+    // A step cannot vouch for itself, so the walk starts from the one that leads here.
+    vec2 leading_m = -plane.xyz * mat2x3(toward.x > 0.0 ? in_x[0] : in_x[1], toward.y > 0.0 ? in_y[0] : in_y[1]);
+    leading_m = min(leading_m * sign(toward), abs(closing_m));
+    vec2 axis = abs(toward.x) > abs(toward.y) ? vec2(1.0, 0.0) : vec2(0.0, 1.0);
+    float across_px = FAR;
+    for (int tries = 0; tries < 2; tries++) {
+        float squarely = max(dot(axis, abs(toward)), 0.3);
+        float steps = steps_to(plane, axis * sign(toward), gap_m, dot(axis, leading_m), reach_px / squarely);
+        float slant = steps * dot(axis.yx, closing_m) / max(gap_m, 1e-9);
+        across_px = steps < reach_px / squarely + 1.0 ? steps / sqrt(1.0 + slant * slant) : FAR;
+        // Where a ridge cuts the line at a slant, only the other axis stays on this side of it.
+        axis = axis.yx;
+        if (across_px < 2.0 * reach_px || gap_m > steepness * reach_px || dot(axis, abs(toward)) < 0.3) break;
+    }
+
     float coverage = clamp(reach_px - length(vec2(across_px, overshoot_px)), 0.0, min(width_px, 1.0));
     coverage *= dash(length_bow_along_m.z + foot_m, here.z, metres_per_pixel);
     fragment = vec4(0.0, 0.0, 0.0, 1.0 - coverage * colour.a);

@@ -43,7 +43,9 @@ class Dem:
         resident = self.lattice.coarser(factor)
         self._has_overviews = bool(self._file.overviews(1))
         if factor > _MOST_SKIPPED and not self._has_overviews:
-            log.warning("%s has no overviews, so all of it must be read; add them with `rio overview --build auto`", path)
+            log.warning(
+                "%s has no overviews, so all of it must be read; add them with `rio overview --build auto`", path
+            )
         self.grid = Grid(resident, self.read(resident))
         if np.isnan(self.grid.values).all():
             raise QuakeshadeError(f"{path}: holds no heights between {LOWEST_M} and {HIGHEST_M} m; check its unit")

@@ -14,8 +14,9 @@ from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
 from monitor.terrain.grid import Grid, Lattice
 
 MARGIN_CELLS = 32
-_WIDEST_MARGIN_M = 6000
-_APRON_FACTOR = 8
+_WIDEST_MARGIN_M = 30_000
+_MOST_COARSENING = 8
+_SHELF_CELLS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,20 @@ class Patch:
     heights: Grid
     weight: Grid
     """1 wherever there is data, falling to 0 at the patch's border."""
+    data_step_deg: float
+    """Of the data it was made from, which for an apron is finer than its own."""
+
+
+def with_sea_floor(grid: Grid, world: Grid, water_level: Grid) -> Grid:
+    """Many grids give the sea as exactly zero. There the world's sea floor takes over, shelving from the shore."""
+    from scipy import ndimage
+
+    if not (sea := grid.values == 0).any():
+        return grid
+    sea &= water_level.sample(grid.lattice) == 0
+    shelf = (ndimage.distance_transform_cdt(sea) / _SHELF_CELLS).clip(0, 1)
+    floor = world.sample(grid.lattice).clip(max=0) * shelf
+    return Grid(grid.lattice, np.where(sea, floor, grid.values).astype(np.float32))
 
 
 def margin(lattice: Lattice) -> Lattice:
@@ -31,11 +46,14 @@ def margin(lattice: Lattice) -> Lattice:
 
 def aprons(grid: Grid) -> list[Grid]:
     """Ever coarser copies, until one has a margin wide enough for a gentle slope. Voids are NaN."""
-    if grid.lattice.step_south * METRES_PER_DEGREE * MARGIN_CELLS >= _WIDEST_MARGIN_M:
+    factor = min(
+        round(_WIDEST_MARGIN_M / (grid.lattice.step_south * METRES_PER_DEGREE * MARGIN_CELLS)), _MOST_COARSENING
+    )
+    if factor < 2 or grid.values.size == 1:
         return []
-    coarse = grid.lattice.coarser(_APRON_FACTOR)
-    padding = [(0, -count % _APRON_FACTOR) for count in grid.values.shape]
-    blocks = np.pad(grid.values, padding, "edge").reshape(coarse.rows, _APRON_FACTOR, coarse.columns, _APRON_FACTOR)
+    coarse = grid.lattice.coarser(factor)
+    padding = [(0, -count % factor) for count in grid.values.shape]
+    blocks = np.pad(grid.values, padding, "edge").reshape(coarse.rows, factor, coarse.columns, factor)
     with np.errstate(invalid="ignore"):
         mean = np.nansum(blocks, axis=(1, 3)) / np.isfinite(blocks).sum(axis=(1, 3), dtype=np.float32)
     apron = Grid(coarse, mean)
@@ -48,7 +66,7 @@ def coverage(grid: Grid) -> Grid:
     return Grid(grid.lattice.grown(columns, 1), np.pad(np.isfinite(grid.values), ((1, 1), (columns, columns))))
 
 
-def blend(grid: Grid, under: Array, as_good: Array | None = None) -> Patch:
+def blend(grid: Grid, under: Array, as_good: Array | None = None, data_step_deg: float | None = None) -> Patch:
     """At the points of `margin(grid.lattice)`: the relief so far, and where that is real data as fine as the grid."""
     from scipy import ndimage
 
@@ -56,10 +74,10 @@ def blend(grid: Grid, under: Array, as_good: Array | None = None) -> Patch:
     padding = [((outer - inner) // 2,) * 2 for outer, inner in zip(lattice.shape, grid.values.shape, strict=True)]
     difference = np.pad(grid.values, padding, constant_values=np.nan) - under
     cells_away, nearest = ndimage.distance_transform_edt(np.isnan(difference), return_indices=True)
-    carried = difference[tuple(nearest)]
+    cells_away, carried = cells_away.astype(np.float32), difference[tuple(nearest)]
     # Carried straight out, every ridge at the border would run on as a streak.
-    blur = (cells_away / 6).clip(max=1)
-    carried += blur * (ndimage.uniform_filter(carried, 13) - carried)
+    for size in (3, 9, 27):
+        carried += (2 * (cells_away - size / 9) / size).clip(0, 1) * (ndimage.uniform_filter(carried, size) - carried)
     if as_good is not None:
         # Next to a neighbouring sheet, only a difference measured where the two overlap is a disagreement.
         measured = np.where(as_good, difference, 0)[tuple(nearest)]
@@ -67,4 +85,6 @@ def blend(grid: Grid, under: Array, as_good: Array | None = None) -> Patch:
     fade = (1 - (cells_away - 1) / (MARGIN_CELLS - 2)).clip(0, 1)
     weight = fade * fade * (3 - 2 * fade)
     heights = Grid(lattice, (under + carried).astype(np.float32))
-    return Patch(heights, Grid(lattice, weight.astype(np.float32), zero_outside=True))
+    return Patch(
+        heights, Grid(lattice, weight.astype(np.float32), zero_outside=True), data_step_deg or lattice.step_south
+    )

@@ -6,8 +6,9 @@ tiles) arrives later; a tile reports how far it took the ground from the residen
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -51,41 +52,42 @@ class Relief:
         self._files: list[tuple[Dem, Patch, Grid]] = []
         """Coarsest first, each with its patch and its coverage."""
         turkiye = shipped.turkiye()
-        layers: list[tuple[Lattice, Patch | Grid | Dem]] = [(turkiye.heights.lattice, turkiye)]
-        layers += [(dem.lattice, dem) for dem in dems]
-        layers += [(apron.lattice, apron) for dem in dems for apron in patch.aprons(dem.grid)]
-        for _, layer in sorted(layers, key=lambda entry: -round(entry[0].step_south, 9)):
-            if isinstance(layer, Dem):
-                layer = self._add_file(layer)
-            elif isinstance(layer, Grid):
-                layer = patch.blend(layer, self._resident(patch.margin(layer.lattice)))
-            self._patches.append(layer)
+        makers: list[tuple[Lattice, Callable[[], Patch]]] = [(turkiye.heights.lattice, lambda: turkiye)]
+        for dem in dems:
+            grid = patch.with_sea_floor(dem.grid, self._world, self._water)
+            makers.append((dem.lattice, partial(self._blend_file, dem, grid)))
+            makers += [(apron.lattice, partial(self._blend_apron, dem, apron)) for apron in patch.aprons(grid)]
+        for _, make in sorted(makers, key=lambda entry: -round(entry[0].step_south, 9)):
+            self._patches.append(make())
 
-    def _add_file(self, dem: Dem) -> Patch:
-        points = patch.margin(dem.grid.lattice)
+    def _blend_apron(self, dem: Dem, apron: Grid) -> Patch:
+        return patch.blend(apron, self._resident(patch.margin(apron.lattice)), None, dem.grid.lattice.step_south)
+
+    def _blend_file(self, dem: Dem, grid: Grid) -> Patch:
+        points = patch.margin(grid.lattice)
         as_good = np.zeros(points.shape, bool)
         for other, _, covered in self._files:
             if other.lattice.step_south < 1.5 * dem.lattice.step_south and covered.lattice.touches(points.box)[0]:
                 as_good |= covered.sample(points) > 0.75
-        blended = patch.blend(dem.grid, self._resident(points), as_good)
-        self._files.append((dem, blended, patch.coverage(dem.grid)))
+        blended = patch.blend(grid, self._resident(points), as_good)
+        self._files.append((dem, blended, patch.coverage(grid)))
         return blended
 
-    def _showing(self, points: Lattice, smooth: bool) -> list[tuple[Grid, Array | float]]:
-        """The resident grids that show at the points, and the share of each."""
-        shares: list[tuple[Grid, Array | float]] = []
+    def _showing(self, points: Lattice, smooth: bool) -> list[tuple[Grid, Array | float, float]]:
+        """The resident grids that show at the points, each with its share and the spacing of its data."""
+        shares: list[tuple[Grid, Array | float, float]] = []
         left: Array | float = 1.0
         for layer in reversed(self._patches):
             if layer.heights.lattice.touches(points.box)[0]:
                 weight = layer.weight.sample(points, smooth)
                 if weight.min() > 1 - 1e-6:
-                    return [*shares, (layer.heights, left)]
-                shares.append((layer.heights, left * weight))
+                    return [*shares, (layer.heights, left, layer.data_step_deg)]
+                shares.append((layer.heights, left * weight, layer.data_step_deg))
                 left = left * (1 - weight)
-        return [*shares, (self._world, left)]
+        return [*shares, (self._world, left, self._world.lattice.step_south)]
 
     def _resident(self, points: Lattice) -> Array:
-        return np.sum([share * grid.sample(points) for grid, share in self._showing(points, False)], axis=0)
+        return np.sum([share * grid.sample(points) for grid, share, _ in self._showing(points, False)], axis=0)
 
     def _as_drawn(self, ground_m: Array, water_level_m: Array) -> Array:
         return self.exaggeration * (ground_m if self.sea_floor else np.maximum(ground_m, water_level_m))
@@ -108,7 +110,9 @@ class Relief:
         ground_m = self._world.at(longitudes, latitudes)
         for layer in self._patches:
             if layer.heights.lattice.touches(boxes).any():
-                ground_m += layer.weight.at(longitudes, latitudes) * (layer.heights.at(longitudes, latitudes) - ground_m)
+                ground_m += layer.weight.at(longitudes, latitudes) * (
+                    layer.heights.at(longitudes, latitudes) - ground_m
+                )
         return self._as_drawn(ground_m, self._water.at(longitudes, latitudes))
 
     def finest_step_deg(self, box: Array) -> float:
@@ -121,9 +125,9 @@ class Relief:
         """May read from disk, but never waits for the network."""
         resident = self._resident(points)
         ground, smooth, data_level = resident.copy(), np.zeros_like(resident), np.zeros_like(resident)
-        for grid, share in self._showing(points, smooth=True):
+        for grid, share, step_deg in self._showing(points, smooth=True):
             smooth += share * grid.sample(points, smooth=True)
-            data_level += share * math.log2(max(grid.lattice.step_south, points.step_south))
+            data_level += share * math.log2(max(step_deg, points.step_south))
         details, lacking = self._details(points)
         for heights, share, step_deg in details:
             share, heights = share * np.isfinite(heights), np.nan_to_num(heights)
@@ -143,7 +147,9 @@ class Relief:
                 if dem.has_detail(points):
                     # Over the outer half of the overview's last cell, detail gives way to it without a step.
                     inside = (2 * covered.sample(points) - 1).clip(min=0)
-                    details.append((dem.read(points), uncovered * inside, dem.lattice.step_south))
+                    heights = dem.read(points)
+                    heights = np.where(heights == 0, layer.heights.sample(points).clip(max=0), heights)
+                    details.append((heights, uncovered * inside, dem.lattice.step_south))
                 uncovered = uncovered * (1 - layer.weight.sample(points))
         if self.stream and uncovered.max() > 1e-6:
             streamed, lacking = self.stream.sample(points)

@@ -12,7 +12,7 @@ _LAND = {0: (58, 68, 64), 600: (68, 76, 70), 1500: (82, 85, 78), 3000: (96, 96, 
 _SEA = {0: (27, 45, 66), 200: (23, 39, 60), 3000: (17, 30, 50), 8000: (10, 19, 36)}
 _RAMP_STEP_M = 10
 _IMAGERY_BRIGHTNESS = 0.7
-_TRUE_SLOPES_M, _STEEPENING = 60, 0.6
+_TRUE_SLOPES_M, _STEEPENING = 20, 0.46
 """Slopes between samples further apart than this are multiplied by the excess, to this power."""
 
 

@@ -43,4 +43,5 @@ def water_level() -> Grid:
 @functools.cache
 def turkiye() -> Patch:
     percent = _load_grid("relief_turkiye_weight.npz")
-    return Patch(_load_grid("relief_turkiye.npz"), Grid(percent.lattice, percent.values / np.float32(100), zero_outside=True))
+    weight = Grid(percent.lattice, percent.values / np.float32(100), zero_outside=True)
+    return Patch(_load_grid("relief_turkiye.npz"), weight, percent.lattice.step_south)

@@ -124,7 +124,9 @@ def build_tile(key: TileKey, relief: Relief, imagery: TileStream | None) -> Tile
         box=_box(key, low, high),
         low_m=low,
         high_m=high,
-        error_m=tuple(_mesh_error_m(drawn, every * stride) + _cell_sag_m(key, stride) + roughness / 2 for stride in STRIDES),
+        error_m=tuple(
+            _mesh_error_m(drawn, every * stride) + _cell_sag_m(key, stride) + roughness / 2 for stride in STRIDES
+        ),
         stray_m=float(np.abs(surface.drawn_m - resident).max() + roughness / 2),
         texel_m=lattice.step_south * METRES_PER_DEGREE if lattice.step_south > finest_step else 0.0,
         lacking={

@@ -12,7 +12,14 @@ import numpy as np
 from feeds.errors import QuakeshadeError
 from monitor.terrain.ellipsoid import Array
 from monitor.terrain.grid import Lattice, interpolate
-from monitor.terrain.tile_server import MERCATOR_LIMIT_DEG, TILE_PX, TileAddress, TileMissingError, TileServer, mercator_y
+from monitor.terrain.tile_server import (
+    MERCATOR_LIMIT_DEG,
+    TILE_PX,
+    TileAddress,
+    TileMissingError,
+    TileServer,
+    mercator_y,
+)
 
 log = logging.getLogger(__name__)
 

@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
+from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, METRES_PER_DEGREE, Array
 
 FINEST_M = 0.04
 """How closely the finest level follows an edge: under a pixel from the nearest that the camera goes."""
-_STEP = 3
-_WORTHWHILE = 0.5
-"""A level is kept only if it costs this share of the next finer one, so all of them cost at most twice the finest."""
-_SIMPLIFYING_SHARE = 0.8
+_STEP = 2
+_WORTHWHILE = 0.62
+"""A level is kept only if it costs this share of the next finer one, so all of them cost under 3 times the finest."""
+_SIMPLIFYING_SHARE = 0.85
+_MEASURABLE = 40
+"""With no more points than this, it pays to measure how far simplifying really moved the outline."""
 
 
 class Levels(NamedTuple):
@@ -34,23 +36,28 @@ def levels(geometries: Array, cost: Callable[[Array, Array], Array], keep_valid:
     finest = np.full(count, FINEST_M)
     kept_cost = cost(geometries, finest)
     bounds = shapely.bounds(geometries)
-    tolerance = np.hypot(*(bounds[:, 2:] - bounds[:, :2]).T) * METRES_PER_DEGREE / 8
-    active = np.flatnonzero(kept_cost > 6)
+    size_m = np.hypot(*(bounds[:, 2:] - bounds[:, :2]).T) * METRES_PER_DEGREE
+    tolerance, active = size_m / (8 if keep_valid else 1), np.flatnonzero(kept_cost > (6 if keep_valid else 3))
     candidates = []
     while len(active := active[tolerance[active] > _STEP * FINEST_M]):
-        allowed = tolerance[active]
-        simple = shapely.simplify(geometries[active], _SIMPLIFYING_SHARE * allowed / METRES_PER_DEGREE, preserve_topology=keep_valid)
-        curve = np.maximum((1 - _SIMPLIFYING_SHARE) * allowed, FINEST_M)
+        moved_deg = _SIMPLIFYING_SHARE * tolerance[active] / METRES_PER_DEGREE
+        simple = shapely.simplify(geometries[active], moved_deg, preserve_topology=keep_valid)
+        # A small shape's edges cannot bow by more than the second of these.
+        curve = np.minimum((1 - _SIMPLIFYING_SHARE) * tolerance, size_m**2 / EQUATORIAL_RADIUS_M)[active].clip(FINEST_M)
         simple_cost = cost(simple, curve)
-        candidates.append((active, simple, curve, allowed, simple_cost))
-        active = active[simple_cost < 0.7 * _WORTHWHILE * kept_cost[active]]
+        candidates.append((active, simple, curve, moved_deg, simple_cost))
+        active = active[simple_cost < 0.75 * _WORTHWHILE * kept_cost[active]]
         tolerance /= _STEP
 
-    kept = [(np.arange(count), geometries, finest, np.zeros(count))]
-    for sources, simple, curve, allowed, simple_cost in reversed(candidates):
-        worth = simple_cost <= _WORTHWHILE * kept_cost[sources]
-        kept_cost[sources[worth]] = simple_cost[worth]
-        kept.append((sources[worth], simple[worth], curve[worth], allowed[worth]))
+    kept, finer_m = [(np.arange(count), geometries, finest, np.zeros(count))], np.zeros(count)
+    for candidate in reversed(candidates):
+        worth = candidate[-1] <= _WORTHWHILE * kept_cost[candidate[0]]
+        sources, simple, curve, moved_deg, simple_cost = (column[worth] for column in candidate)
+        few = shapely.get_num_coordinates(geometries[sources]) <= _MEASURABLE
+        moved_deg[few] = shapely.hausdorff_distance(geometries[sources[few]], simple[few])
+        kept_cost[sources] = simple_cost
+        finer_m[sources] = np.maximum(finer_m[sources], moved_deg * METRES_PER_DEGREE + curve)
+        kept.append((sources, simple, curve, finer_m[sources]))
     columns = [np.concatenate(column) for column in zip(*kept, strict=True)]
     order = np.argsort(columns[0], kind="stable")
     source, geometry, curve_m, tolerance_m = (column[order] for column in columns)

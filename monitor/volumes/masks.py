@@ -7,11 +7,12 @@ import numpy as np
 from monitor.terrain.bounds import Depth
 from monitor.terrain.camera import View
 from monitor.terrain.ellipsoid import Array
+from monitor.volumes.batch import Kind
 from monitor.volumes.cache import UNUSED, VolumeCache
 from monitor.volumes.shapes import Fill, Stroke, Style
 
-UNSEEN_PX = 0.25
-"""A level of detail may be off by this much."""
+UNSEEN_PX, UNSEEN_STROKE_PX = 0.25, 0.45
+"""A level of detail may be off by this much. A stroke gets more: its edge is soft, and its segments dear."""
 _COUNTABLE, _COUNTABLE_BESIDE_A_FLAG = 255, 127
 
 
@@ -66,7 +67,7 @@ def plan_masks(cache: VolumeCache, view: View, depth: Depth) -> Plan:
     offset, radius_m = cache["centre"].take(rows, axis=0) - view.eye, cache["radius_m"][rows]
     distance_m = np.sqrt(np.einsum("ij,ij->i", offset, offset))
     pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px
-    unseen_m = UNSEEN_PX * pixel_m
+    unseen_m = np.where(cache["kind"][rows] == Kind.CURTAIN, UNSEEN_STROKE_PX, UNSEEN_PX) * pixel_m
     due = np.flatnonzero((cache["tolerance_m"][rows] <= unseen_m) & (unseen_m < cache["coarser_m"][rows]))
     rows, offset, radius_m, distance_m, pixel_m = (
         column.take(due, axis=0) for column in (rows, offset, radius_m, distance_m, pixel_m)
