@@ -1,6 +1,12 @@
-"""Keeps the tests away from real loudspeakers, and tells stories to the state machine."""
+"""Stories to tell the state machine, and receivers for its outputs. No test reaches a real loudspeaker."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
 
 from monitor.alarms.records import AlarmChange
 from monitor.config import Config
@@ -19,6 +25,55 @@ def no_sound_device(tmp_path_factory, monkeypatch):
     (folder / "alsa.conf").touch()
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(folder / "alsa.conf"))
     monkeypatch.setenv("PULSE_SERVER", f"unix:{folder / 'no-server'}")
+
+
+@pytest.fixture
+def webhook():
+    """Answers with each of `.statuses` in turn and then 204, once `.open` is set. `.posts` has all that came."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.posts.append(
+                (self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            )
+            server.open.wait()
+            self.send_response(server.statuses.pop(0) if server.statuses else 204)
+            self.send_header("Location", "/moved")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.posts, server.statuses, server.open = [], [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.open.set()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.open.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def published(mosquitto):
+    """The topic and JSON of each message below `out`, as a lasting subscriber gets them."""
+    messages, subscribed = [], threading.Event()
+    client = Client(CallbackAPIVersion.VERSION2, "listener", clean_session=False)
+    client.on_subscribe = lambda *_: subscribed.set()
+    client.on_message = lambda _, __, message: messages.append((message.topic, json.loads(message.payload)))
+    client.reconnect_delay_set(1, 1)
+    client.connect("127.0.0.1", mosquitto.port)
+    client.subscribe("out/#", qos=1)
+    client.loop_start()
+    assert subscribed.wait(90)
+    yield messages
+    client.disconnect()
+    client.loop_stop()
+
+
+def just_now():
+    """As seconds after T0."""
+    return time.time() - T0
 
 
 def steps(changes):

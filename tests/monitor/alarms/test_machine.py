@@ -1,0 +1,258 @@
+"""The plant stands at 30N 100E. By Allen 2012, 60 km away M5.8 and M6.4 give it V, and M6.9 and M7.1 give VI."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from feeds.delivery import Health
+from feeds.errors import QuakeshadeError
+from feeds.report import Intensity
+from monitor.alarms.records import Acknowledge, AlarmChange, Shelve, Unshelve
+from monitor.store.entry import Action
+from monitor.store.orders import Orders
+from monitor.store.selection import Circle
+from tests.support.stores import T0, cancellation, quake
+from tests.support.story import Story
+
+HOUR = 3600
+SHELVE = Shelve(4.5, Circle(100, 30, 50), 2 * HOUR, "swarm", "ann")
+
+
+def warning(serial, magnitude, name="eew:w", seconds=0, north_km=60):
+    sent = T0 + seconds + 4 + serial
+    return quake(name, seconds, north_km, magnitude=magnitude, serial=serial, updated_time=sent, warning=True)
+
+
+def test_revisions_sound_again_only_as_the_class_rises():
+    story = Story()
+    assert story.hear(warning(1, 5.8)) == ["raised!"]
+    assert story.obey(Acknowledge("event:eew:w", "ann")) == ["acknowledged"]
+    assert story.hear(warning(2, 6.4)) == ["revised"]
+    [alarm] = story.alarms
+    assert (alarm.state, alarm.priority, alarm.impact, alarm.acknowledged_by) == ("active", "high", "felt", "ann")
+    assert story.hear(warning(4, 6.9)) == ["escalated!"]
+    assert story.hear(warning(3, 8.5)) == []
+    assert story.hear(warning(5, 5.0)) + story.hear(warning(6, 7.1)) == ["revised", "revised"]
+    [alarm] = story.alarms
+    assert (alarm.priority, alarm.impact, alarm.acknowledged_by, alarm.raised) == ("critical", "damaging", None, T0 + 5)
+    assert alarm.text == "M7.1 at latitude 30.54, longitude 100.00: MMI VI estimated at Plant"
+    assert story.hear(warning(7, 7.5, north_km=5)) == ["escalated!"]
+    assert story.alarms[0].impact == "severe"
+
+
+def test_an_alarm_waits_a_day_to_be_acknowledged_and_then_stays_half_an_hour():
+    story = Story()
+    story.hear(warning(1, 6.0))
+    story.hear(warning(1, 6.0, "eew:other", 60))
+    assert story.wait(5 * HOUR) + story.obey(Acknowledge("event:eew:w", "ann")) == ["acknowledged"]
+    assert (story.wait(5.5 * HOUR - 1), story.wait(5.5 * HOUR)) == ([], ["cleared"])
+    assert (story.wait(24 * HOUR), story.wait(25 * HOUR)) == ([], ["cleared"])
+    story.wait(9 * 24 * HOUR)
+    assert (story.alarms, story.machine.ledger.mainshocks) == ([], {})
+
+
+def test_agencies_and_new_identifiers_share_one_alarm():
+    story = Story()
+    story.hear(warning(1, 5.8))
+    assert story.hear(quake("us:a", 2, 62, magnitude=5.9, updated_time=T0 + 50)) == ["revised"]
+    assert story.hear(quake("us:b", 2, 62, magnitude=6.0, updated_time=T0 + 60, aliases=("a",))) == ["revised"]
+    [alarm] = story.alarms
+    assert (alarm.id, alarm.records, alarm.magnitude) == ("event:eew:w", ("eew:w", "us:a", "us:b"), 6.0)
+
+
+def test_a_merge_leaves_the_more_urgent_alarm_and_its_undoing_brings_the_other_back_in_silence():
+    story = Story()
+    story.hear(quake("a:x", 0, 60, magnitude=5.8))
+    story.hear(quake("b:y", 40, 60, magnitude=6.9))
+    merge = Action(1, story.now, "ann", "merge", {"records": [["a", "x"], ["b", "y"]]})
+    assert story.apply(story.events.obey(Orders([merge]))) == ["merged", "revised"]
+    assert [(one.state, one.event_key) for one in story.alarms] == [("cleared", None), ("active", 1)]
+    assert story.apply(story.events.obey(Orders())) == ["revised", "revised"]
+    assert [(one.state, one.event_key) for one in story.alarms] == [("active", 1), ("active", 2)]
+
+
+def test_a_cancellation_sounds_once_keeps_the_last_values_and_outlasts_late_reports():
+    story = Story()
+    story.hear(warning(1, 6.9))
+    story.hear(warning(1, 6.9, "eew:other", 1, -60))
+    story.obey(Acknowledge("event:eew:w", "ann"))
+    assert story.hear(cancellation("eew:w", serial=3)) == ["cancelled!"]
+    assert story.hear(warning(2, 8.0)) + story.hear(replace(warning(2, 8.0), catalog="relay")) == ["revised"]
+    false, other = story.alarms
+    assert (false.state, false.unacknowledged, false.magnitude, other.state) == ("cancelled", True, 6.9, "active")
+    assert false.text.startswith("Cancelled: M6.9")
+    assert story.hear(quake("us:real", 0, 130, magnitude=6.5)) == ["raised!"], "an independent source is believed"
+    assert [alarm.state for alarm in story.alarms] == ["active", "active"]
+
+
+def test_a_small_true_event_does_not_hide_the_cancellation_of_a_great_false_one():
+    story = Story()
+    story.hear(warning(1, 7.5))
+    story.hear(quake("us:tiny", 1, 60, magnitude=2.5))
+    assert story.hear(cancellation("eew:w", serial=2)) == ["cancelled!"]
+
+
+def test_what_is_cancelled_beforehand_a_test_or_distant_raises_nothing():
+    story = Story()
+    story.hear(cancellation("eew:w", serial=2))
+    story.hear(warning(1, 7.0))
+    story.hear(quake("eew:test", 60, magnitude=8.0, test=True))
+    story.hear(quake("us:far", 120, 3000, magnitude=5.0))
+    assert story.told == []
+
+
+def test_an_assumed_hypocentre_alerts_on_the_senders_intensity():
+    story = Story()
+    assumed = replace(warning(1, 1.0, north_km=900), assumed_hypocentre=True, max_intensity=Intensity("shindo", 4.5))
+    story.obey(replace(SHELVE, circle=Circle(100, 30, 5000)))
+    assert story.hear(assumed) == ["raised!"]
+    [alarm] = story.alarms
+    assert (alarm.priority, alarm.magnitude, alarm.latitude) == ("critical", None, None)
+    assert alarm.text == "Assumed hypocentre: JMA shindo 5- at most, says the sender"
+
+
+@pytest.mark.parametrize(
+    ("age_s", "backfill", "up_for_s", "told", "remark"),
+    [
+        (10, False, 0, ["raised!"], "at Plant"),
+        (10, True, 99, ["raised"], "at Plant"),
+        (5 * HOUR, True, 99, ["raised"], "at Plant"),
+        (50 * HOUR, True, 99, [], ""),
+        (-8 * HOUR, False, 0, ["raised!"], "the clocks disagree by 8 h"),
+        (600, False, 0, ["raised!"], "it is 10 min late, or the clocks disagree"),
+        (8 * HOUR, False, 99, ["raised!"], "it is 8 h late, or the clocks disagree"),
+        (8 * HOUR, False, 2, ["raised"], "it is 8 h late, or the clocks disagree"),
+        (50 * HOUR, False, 99, ["raised"], "it is 50 h late, or the clocks disagree"),
+    ],
+)
+def test_only_news_sounds_and_no_clock_drops_a_live_warning(age_s, backfill, up_for_s, told, remark):
+    story = Story()
+    story.machine.hear(Health("feed", "up", T0 - up_for_s), T0)
+    assert story.hear(warning(1, 7.0, seconds=-age_s), at=0, backfill=backfill) == told
+    assert all(alarm.text.endswith(remark) for alarm in story.alarms)
+
+
+def test_a_bulletin_on_an_old_event_is_stale_and_a_retained_warning_sounds_with_its_next_revision():
+    story = Story()
+    story.machine.hear(Health("feed", "up", T0 - 999), T0)
+    assert story.hear(quake("us:old", -3 * HOUR, 60, magnitude=5.8, updated_time=T0), at=0) == []
+    assert story.hear(warning(1, 5.8), backfill=True) == ["raised"]
+    assert story.hear(warning(2, 5.9)) + story.hear(warning(3, 6.0)) == ["raised!", "revised"]
+    assert story.hear(cancellation("eew:w", serial=4), backfill=True) == ["cancelled"]
+
+
+def test_aftershocks_are_grouped_unless_damaging_or_near_the_mainshocks_size():
+    story = Story()
+    story.hear(quake("a:main", 0, 60, magnitude=7.1))
+    assert story.hear(quake("a:small", 60, 30, magnitude=5.0, serial=1)) == ["grouped"]
+    assert story.hear(quake("a:small", 60, 30, magnitude=5.1, serial=2)) == []
+    assert story.hear(quake("a:unfelt", 90, 60, magnitude=2.0)) == []
+    assert story.hear(quake("a:grows", 120, 60, magnitude=6.0, serial=1)) == ["grouped"]
+    assert story.hear(quake("a:grows", 120, 60, magnitude=6.1, serial=2)) == ["ungrouped", "raised!"]
+    assert story.hear(quake("a:beneath", 180, 0, magnitude=5.3)) == ["raised!"]
+    assert story.hear(quake("a:elsewhere", 240, -30, magnitude=5.0)) == ["raised!"]
+    assert story.alarms[0].aftershocks == 1
+    assert story.hear(quake("a:later", 7.1 * 24 * HOUR, 30, magnitude=5.0)) == ["raised!"]
+
+
+def test_a_false_mainshock_groups_nothing():
+    story = Story()
+    story.hear(warning(1, 7.5))
+    story.hear(cancellation("eew:w", serial=2))
+    assert story.hear(quake("a:real", 60, 30, magnitude=5.0)) == ["raised!"]
+
+
+def test_a_shelf_hides_counts_and_expires():
+    story = Story()
+    story.obey(SHELVE)
+    assert story.hear(quake("a:one", 7000, magnitude=4.2, serial=1)) == ["hid"]
+    assert story.hear(quake("a:two", 7060, magnitude=4.4, serial=1)) == ["hid"]
+    assert story.hear(quake("a:two", 7060, magnitude=4.5, serial=2)) == ["released", "raised!"]
+    assert story.wait(2 * HOUR) == ["expired"]
+    assert (story.told[-1].shelf.hidden, story.told[-1].shelf.state) == (1, "expired")
+    assert story.hear(quake("a:one", 7000, magnitude=4.3, serial=2)) == []
+    assert story.hear(quake("a:three", 7300, magnitude=4.2)) == ["raised!"]
+
+
+def test_no_shelf_hides_the_top_priority_or_damaging_shaking():
+    everything = replace(SHELVE, below_magnitude=10)
+    for priority, magnitude in (("critical", 3.0), ("low", 6.0)):
+        story = Story(alarms={"rule": [{"name": "any", "priority": priority, "magnitude": 3}]})
+        story.obey(everything)
+        assert story.hear(quake("a:x", magnitude=magnitude)) == ["raised!"]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (Acknowledge("event:a:none", "bo"), "no such alarm"),
+        (Acknowledge("event:a:x", "bo"), "ann has already"),
+        (Unshelve("shelf:0", "bo"), "no such shelf"),
+        (replace(SHELVE, who=" "), "operator's name"),
+        (replace(SHELVE, reason="\n"), "a reason"),
+        (replace(SHELVE, duration_s=float("inf")), "an expiry"),
+        (replace(SHELVE, below_magnitude=float("nan")), "a magnitude"),
+        (replace(SHELVE, circle=Circle(30, 100, 5)), "longitude, then latitude"),
+        (replace(SHELVE, circle=Circle(100, 30, 0)), "a radius"),
+    ],
+)
+def test_a_bad_command_is_refused_with_its_cause(command, cause):
+    story = Story()
+    story.hear(quake("a:x"))
+    story.obey(Acknowledge("event:a:x", "ann"))
+    with pytest.raises(QuakeshadeError, match=cause):
+        story.obey(command)
+    assert story.wait(60) == []
+
+
+def test_a_feed_is_an_alarm_once_it_has_been_away_for_its_grace():
+    story = Story()
+
+    def health(state, at):
+        return story.wait(at) + story.note(story.machine.hear(Health("usgs", state, T0 + at, "silent"), T0 + at))
+
+    assert health("connecting", 0) + health("up", 1) + health("down", 10) + health("up", 24) == []
+    assert health("down", 40) + story.wait(54) + story.wait(55) + health("down", 500) == ["raised!"]
+    assert story.alarms[0].text == "Blind on usgs since 2023-11-14 22:14:00 UTC: silent"
+    assert story.obey(Acknowledge("feed:usgs", "ann")) + health("up", 600) == ["acknowledged", "cleared"]
+    assert health("down", 700) + story.wait(715) == ["raised!"]
+    assert story.alarms[0].unacknowledged
+
+
+def test_an_acknowledgement_from_elsewhere_does_not_answer_a_later_sounding():
+    here, there = Story(), Story()
+    for story in here, there:
+        story.hear(warning(1, 5.8))
+    there.obey(Acknowledge("event:eew:w", "bo"))
+    here.hear(warning(2, 6.9))
+    assert here.note(here.machine.adopt(there.told[-1], here.now)) == ["revised"]
+    assert here.alarms[0].unacknowledged
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_restarts_change_nothing_and_every_sounding_has_its_reason(seed):
+    dice, steady, restarted = random.Random(seed), Story(), Story()
+    for step in range(150):
+        number, at = step // 4 + dice.randrange(3), 200 * step
+        name = f"{dice.choice('ab')}:e{number}"
+        report = quake(name, 800 * number, dice.uniform(0, 60), magnitude=round(dice.triangular(3, 7.5, 4), 1))
+        report = cancellation(name) if dice.random() < 0.05 else replace(report, serial=step)
+        waiting = [Acknowledge(alarm.id, "ann") for alarm in steady.alarms if alarm.unacknowledged]
+        command = dice.choice([*waiting, SHELVE]) if dice.random() < 0.2 else None
+        if dice.random() < 0.1:
+            restarted.machine = Story().machine
+            assert restarted.machine.restore(restarted.told, [], restarted.now) == []
+        for story in steady, restarted:
+            if command:
+                story.obey(command)
+            story.hear(report, at)
+    assert restarted.told == steady.told
+    heard = [one.alarm for one in steady.told if isinstance(one, AlarmChange) and one.sounds]
+    assert len(heard) > 5
+    for index, alarm in enumerate(heard):
+        if earlier := [one for one in heard[:index] if one.id == alarm.id]:
+            last = earlier[-1]
+            assert (last.priority, last.impact, last.withdrawn) != (alarm.priority, alarm.impact, alarm.withdrawn)
+    keys = [alarm.event_key for alarm in steady.alarms if alarm.records]
+    assert len(keys) == len(set(keys))

@@ -1,0 +1,148 @@
+import subprocess
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from paho.mqtt.publish import single
+
+from feeds.formats.native import encode
+from monitor.alarms.journal import Journal
+from tests.support.command import QUAKESHADE, wait_until
+from tests.support.stores import T0, cancellation, publish, quake, saved
+from tests.support.story import just_now
+
+CONFIG = """
+[store]
+path = "store.sqlite"
+[sites]
+places = [{{ name = "Plant", longitude = 100, latitude = 30 }}]
+[[feed]]
+name = "warnings"
+source = "{feed}"
+[alarms]
+feed_grace_s = {grace_s}
+output = [{{ url = "{broker}" }}, {{ url = "{webhook}" }}]
+"""
+
+
+def test_a_night_in_the_control_room(tmp_path, log, mosquitto, published, webhook, cli):
+    """The plant is at 30N 100E, and each `quake` lies some kilometres north of it."""
+    config, errors, night = tmp_path / "night.toml", tmp_path / "serve.log", just_now() - 900
+    addresses = {"feed": mosquitto.url("quakes"), "broker": mosquitto.url("out"), "webhook": webhook.url}
+    told = []
+
+    @contextmanager
+    def serving(grace_s):
+        config.write_text(CONFIG.format(grace_s=grace_s, **addresses))
+        with (
+            errors.open("w") as file,
+            subprocess.Popen([*QUAKESHADE, "serve", "--config", config], stderr=file) as serve,
+        ):
+            try:
+                wait_until(lambda: ": connected" in errors.read_text() or serve.poll() is not None, "serve")
+                yield serve
+            finally:
+                serve.kill()
+
+    def alarms(*arguments):
+        status, output, messages = cli("alarms", *arguments, "--config", config)
+        assert status == 0, messages
+        return output
+
+    def expect(*changes):
+        """Each as what, whether it sounds, and the id. Anything that should have been silent would come before."""
+        wait_until(lambda: len(webhook.posts) >= len(told) + len(changes), changes)
+        new = [body for _, _, body in webhook.posts[len(told) :]]
+        told.extend(new)
+        assert [
+            f"{one['what']}{'!' * one.get('sounds', 0)} {one.get('alarm', {}).get('id', 'shelf')}" for one in new
+        ] == [*changes]
+        return new[-1].get("alarm") or new[-1]["shelf"]
+
+    def shock(name, seconds, north_km, magnitude, serial=None):
+        sent = {"serial": serial, "warning": True, "updated_time": T0 + just_now()} if serial else {}
+        return quake(name, night + seconds, north_km, magnitude=magnitude, **sent)
+
+    def send(*reports):
+        publish(mosquitto, reports)
+
+    # Quiet watch: a retained warning is shown in silence. A distant M5, a test and an old catalogue are no alarms.
+    single("quakes/last", encode(shock("eew:kept", -600, -60, 5.5, 1)), 1, True, "127.0.0.1", mosquitto.port)
+    with serving(grace_s=600):
+        expect("raised event:eew:kept")
+        cli("import", saved(tmp_path / "old.jsonl", quake("file:old", magnitude=8.0)), "--config", config)
+        send(shock("usgs:far", -100, 3000, 5.0), replace(shock("eew:test", -50, 0, 8.0, 1), test=True))
+
+        # An M7, with revisions.
+        send(shock("eew:main", 0, 60, 5.8, 1))
+        assert expect("raised! event:eew:main")["priority"] == "high"
+        alarms("acknowledge", "event:eew:main", "--operator", "ann")
+        alarm = expect("acknowledged event:eew:main")
+        assert (alarm["state"], alarm["acknowledged_by"]) == ("active", "ann")
+        send(*(shock("eew:main", 0, 60, size, serial) for serial, size in ((2, 6.4), (4, 6.9), (5, 7.1), (3, 6.6))))
+        alarm = expect("revised event:eew:main", "escalated! event:eew:main", "revised event:eew:main")
+        assert (alarm["priority"], alarm["magnitude"], alarm["acknowledged_by"]) == ("critical", 7.1, None)
+        send(shock("usgs:m7", 1, 62, 7.1))
+        assert expect("revised event:eew:main")["records"] == ["eew:main", "usgs:m7"]
+
+        # Aftershocks.
+        send(shock("usgs:a1", 60, 30, 5.0), shock("usgs:a2", 90, 60, 3.0), shock("usgs:a3", 120, 10, 4.4))
+        assert expect("grouped event:eew:main", "grouped event:eew:main")["aftershocks"] == 2
+        alarms("shelve", "--below", "4.5", "--region", "100,30.5,80", "--hours", "2", "--reason", "aftershocks")
+        shelf = expect("shelved shelf")
+        send(shock("usgs:a4", 150, 10, 4.4), shock("usgs:beneath", 180, 0, 5.4), shock("usgs:near", 210, 80, 6.3))
+        expect("hid shelf", "raised! event:usgs:beneath", "raised! event:usgs:near")
+        alarms("acknowledge", "--all", "--operator", "ann")
+        expect(*(f"acknowledged event:{name}" for name in ("eew:kept", "eew:main", "usgs:beneath", "usgs:near")))
+
+        # Two at once, of which one is a false alert.
+        send(shock("eew:A", 400, -90, 6.8, 1), shock("eew:B", 402, 160, 6.6, 1))
+        expect("raised! event:eew:A", "raised! event:eew:B")
+        alarms("acknowledge", "event:eew:A", "--operator", "ann")
+        expect("acknowledged event:eew:A")
+        send(cancellation("eew:A", serial=3))
+        alarm = expect("cancelled! event:eew:A")
+        assert (alarm["state"], alarm["magnitude"], alarm["acknowledged_by"]) == ("cancelled", 6.8, None)
+        send(shock("eew:A", 400, -90, 7.5, 2), shock("eew:B", 402, 160, 6.5, 2))
+        assert expect("revised event:eew:B")["state"] == "active"
+        wait_until(lambda: len(Journal(log).recall()) == len(published) == len(told), "the log and the broker")
+        assert [body for _, body in published] == told
+        assert errors.read_text().count("ALARM") == sum(one.get("sounds", 0) for one in told) == 7
+        before = alarms("--open")
+
+    # Handover, after a crash. The shelf still hides, the mainshock still groups, and nothing old sounds.
+    with serving(grace_s=8) as serve:
+        assert alarms("--open") == before
+        assert [line.split()[3] for line in before.splitlines() if "UNACK" in line] == ["event:eew:A", "event:eew:B"]
+        send(shock("usgs:a5", 500, 10, 4.4))
+        assert expect("hid shelf")["hidden"] == 2
+        alarms("unshelve", shelf["id"], "--operator", "bo")
+        expect("unshelved shelf")
+        send(shock("usgs:a1", 60, 30, 5.1), shock("usgs:a6", 530, 10, 4.4))
+        assert expect("grouped event:eew:main")["aftershocks"] == 3
+
+        # The feed falls silent.
+        mosquitto.stop()
+        assert expect("raised! feed:warnings")["text"].startswith("Blind on warnings since 20")
+        mosquitto.start()
+        expect("cleared feed:warnings")
+        serve.terminate()
+        assert serve.wait(90) == 0
+    lines = alarms().splitlines()[1:]
+    assert [line.split()[1] for line in lines] == [one["what"] for one in told]
+    assert [line.split()[2] for line in lines if "unshelved" in line] == ["bo"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["acknowledge"], 2, "either the ids"),
+        (["acknowledge", "event:none"], 1, "no such alarm"),
+        (["--open", "acknowledge", "--all"], 2, "options after `acknowledge`"),
+        (["shelve", "--below", "4", "--region", "1,2", "--hours", "1", "--reason", "x"], 2, "LON,LAT,RADIUS_KM"),
+        (["shelve", "--below", "4", "--region", "1,2,3", "--hours", "999", "--reason", "x"], 1, "within 7 days"),
+    ],
+)
+def test_a_mistake_is_one_line_and_logs_nothing(cli, log, store_path, arguments, status, cause):
+    ended, _, errors = cli("alarms", *arguments, "--store", store_path)
+    assert (ended, errors.count("\n"), cause in errors, log.last_action) == (status, 1, True, 0)
