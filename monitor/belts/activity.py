@@ -57,7 +57,9 @@ class Activity:
         weights.subtract(self._weights(removed[time[removed] >= self._start]))
         earlier, later = sorted((start, self._start))
         period = self._ledger.around(earlier, later)
-        passed = period.start + np.flatnonzero(self._ledger.live[period] & (earlier <= time[period]) & (time[period] < later))
+        passed = period.start + np.flatnonzero(
+            self._ledger.live[period] & (earlier <= time[period]) & (time[period] < later)
+        )
         (weights.update if start < self._start else weights.subtract)(self._weights(passed))
         self._start = start
 
@@ -110,6 +112,17 @@ class Activity:
     def _bell(self, cells: Floats) -> Floats:
         squares = (cells / self._sigma) ** 2
         return np.exp(-squares / 2, out=np.zeros_like(squares), where=squares < _SIGMAS**2)
+
+
+def contour(area: shapely.MultiPolygon) -> shapely.MultiLineString:
+    """The edge of one tile's band, without the stretches where it only runs into the next tile."""
+    runs = []
+    for ring in shapely.get_rings(shapely.get_parts(area)):
+        points = shapely.get_coordinates(ring)
+        on_side = (points == area.bounds[:2]) | (points == area.bounds[2:])
+        seams = (on_side[1:] & (np.diff(points, axis=0) == 0)).any(axis=1)
+        runs += [run for run in np.split(points, np.flatnonzero(seams) + 1) if len(run) > 1]
+    return shapely.MultiLineString(runs)
 
 
 def joined(tiles: Iterable[tuple[Band, ...]]) -> list[Band]:

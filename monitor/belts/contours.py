@@ -18,6 +18,8 @@ def areas_above(x: Floats, y: Floats, field: Floats, levels: Iterable[float]) ->
     areas = []
     for level in levels:
         (points,), (rings,), (polygons,) = tracer.filled(np.log(level), np.inf)  # type: ignore[misc]
-        parts = [] if points is None else shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (rings, polygons))
+        parts = (
+            [] if points is None else shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (rings, polygons))
+        )
         areas.append(shapely.MultiPolygon(list(parts)))
     return areas

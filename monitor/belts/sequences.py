@@ -1,11 +1,12 @@
 """Sequences as belts: who is in them, and their zones."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from feeds.report import Report
 from monitor.belts.aftershock_zone import AftershockZone, aftershock_zone
 from monitor.belts.chaining import Chains
 from monitor.belts.ledger import Ledger
@@ -16,6 +17,9 @@ from monitor.seismology.geodesy import Plane
 
 Role = Literal["foreshock", "mainshock", "aftershock"]
 _CELLS_IN_RADIUS = 50
+_SAME_ORIGIN_S = 60
+_STRIKE_STEP_DEG = 2.0
+"""So that the shaking zones are not rebuilt for every aftershock."""
 _SIDE = 1 << 12
 """In cells, of a square that holds any sequence."""
 
@@ -29,6 +33,44 @@ class Sequence:
     foreshocks: int
     aftershocks: int
     zone: AftershockZone
+
+
+def oriented(report: Report, sequence: Sequence | None) -> Report:
+    """A mainshock's report with its sequence's strike, unless it has its own. The side of the dip stays unknown."""
+    if sequence is None or sequence.zone.strike_deg is None or report.strike_deg is not None:
+        return report
+    # A sequence that trails the reports may be another event's, from before a drill began.
+    if abs((report.origin_time or 0) - sequence.time) > _SAME_ORIGIN_S:
+        return report
+    strike_deg = round(sequence.zone.strike_deg / _STRIKE_STEP_DEG) * _STRIKE_STEP_DEG % 180
+    return replace(report, strike_deg=strike_deg, dip_deg=None)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Grouping:
+    """Which events belong together, at one moment. It never changes, so any thread may keep it."""
+
+    _events: Catalog
+    _mainshock: Indices
+    """The row of each row's mainshock; negative for a version that has been replaced or withdrawn."""
+
+    def role(self, key: int) -> tuple[Role, int] | None:
+        """An event's part in its sequence, and the mainshock's key. None if it is alone or unknown."""
+        members = self.members(key)
+        if len(members) < 2:
+            return None
+        main = members.largest() or 0
+        role: Role = "foreshock" if members.time[members.key == key][0] < members.time[main] else "aftershock"
+        return "mainshock" if members.key[main] == key else role, int(members.key[main])
+
+    def members(self, key: int) -> Catalog:
+        """The whole sequence that an event is in, oldest first; nothing for an unknown key."""
+        mains = self._mainshock[(self._events.key == key) & (self._mainshock >= 0)]
+        return self._events[self._mainshock == mains[0] if len(mains) else []].by_time()
+
+    def declustered(self) -> Catalog:
+        """The mainshocks, and the events that are alone."""
+        return self._events[self._mainshock == np.arange(len(self._mainshock))].by_time()
 
 
 class Sequences:
@@ -59,22 +101,8 @@ class Sequences:
                 stale.add(main)
         return changes | {int(keys[main]): self._describe(main) for main in sorted(stale)}
 
-    def role(self, key: int) -> tuple[Role, int] | None:
-        """An event's part in its sequence, and the mainshock's key. None if it is alone or unknown."""
-        row, events = self._ledger.row_of.get(key), self._ledger.events
-        if row is None or self._chains.count[main := self._chains.mainshock[row]] < 2:
-            return None
-        role: Role = "foreshock" if events.time[row] < events.time[main] else "aftershock"
-        return "mainshock" if row == main else role, int(events.key[main])
-
-    def members(self, key: int) -> Catalog:
-        """The whole sequence that an event is in; nothing for an unknown key."""
-        row = self._ledger.row_of.get(key)
-        return self._ledger.events[[] if row is None else self._chains.members(self._chains.mainshock[row])].by_time()
-
-    def declustered(self) -> Catalog:
-        """The mainshocks, and the events that are alone."""
-        return self._ledger.events[np.flatnonzero(self._chains.count)].by_time()
+    def grouping(self) -> Grouping:
+        return Grouping(self._ledger.events, self._chains.mainshock[: len(self._ledger.events)].copy())
 
     def _grid(self, main: int) -> tuple[Plane, float]:
         events = self._ledger.events

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from monitor.belts.activity import Activity, Band, Tile
 from monitor.belts.ledger import Ledger
-from monitor.belts.sequences import Sequence, Sequences
+from monitor.belts.sequences import Grouping, Sequence, Sequences
 from monitor.config.belts import BeltsSection
 from monitor.seismology.catalog import Catalog
 
@@ -62,18 +62,20 @@ class Tracker:
         sequences, activity = self._recompute(now, events, removed)
         return Changes(_apply(self.sequences, sequences), _apply(self.activity, activity))
 
+    def grouping(self) -> Grouping:
+        return self._sequences.grouping()
+
     def _forget(self) -> None:
         self._ledger = Ledger()
         self._activity = Activity(self._ledger, self._settings.activity)
-        self.grouping = Sequences(self._ledger, self._settings.sequences)
-        """Ask it for an event's role, a sequence's members, or the declustered catalogue."""
+        self._sequences = Sequences(self._ledger, self._settings.sequences)
 
     def _recompute(
         self, now: float, events: Catalog, removed: Iterable[int]
     ) -> tuple[dict[int, Sequence | None], dict[Tile, tuple[Band, ...]]]:
         gone = self._ledger.strike_out([*removed, *events.key.tolist()])
         added = self._ledger.append(events)
-        sequences, activity = self.grouping.update(added, gone, now), self._activity.update(added, gone, now)
+        sequences, activity = self._sequences.update(added, gone, now), self._activity.update(added, gone, now)
         self.counters.sequences += sum(map(bool, sequences.values()))
         self.counters.tiles += len(activity)
         return sequences, activity

@@ -61,6 +61,8 @@ class StripsSection(Section):
     min_share: float = Field(default=0.75, ge=0, le=1)
     max_gap: float = Field(default=1 / 3, gt=0, le=1)
     max_chance: float = Field(default=0.05, ge=0.001, le=1)
+    rescan_s: float = Field(default=10, ge=0)
+    """The display rests this long between two scans."""
 
     @model_validator(mode="after")
     def _leaves_room(self) -> Self:

@@ -25,6 +25,9 @@ class Switch(enum.IntEnum):
     FRONTS = 1030
     EPICENTRES = 1040
     TOWNS = 1050
+    ACTIVITY = 1060
+    SEQUENCES = 1070
+    STRIPS = 1080
 
 
 @dataclass(slots=True)

@@ -1,8 +1,9 @@
 """The caches of everything that is draped, kept in step with the situation."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from monitor.config import Config
+from monitor.scene.belts import Belts
 from monitor.scene.fronts import draw_fronts
 from monitor.scene.ground import Caption
 from monitor.scene.layers import Layers, layer_settings
@@ -20,8 +21,10 @@ _PATIENCE_S = 0.008
 
 
 class Scene:
-    def __init__(self, config: Config, relief: Relief) -> None:
+    def __init__(self, config: Config, relief: Relief, ticks: Callable[[], float]) -> None:
         self.layers = Layers(layer_settings(config), relief)
+        self.belts = Belts(config.belts, relief, ticks)
+        """It is updated before the rest, since the situation takes strikes from it."""
         self.zones, self.fronts = VolumeCache(), VolumeCache()
         self._relief = relief
         self._zones = Overlay(ZoneArtist(config.shaking, relief).draw, relief, self.zones)
@@ -30,11 +33,11 @@ class Scene:
     @property
     def caches(self) -> tuple[VolumeCache, ...]:
         """From the bottom up, which is also from what changes least to what changes most."""
-        return self.layers.cache, self.zones, self.fronts
+        return self.layers.cache, self.zones, self.belts.cache, self.fronts
 
     @property
     def moving(self) -> bool:
-        return self._zones.busy or self.layers.has_news
+        return self._zones.busy or self.layers.has_news or self.belts.has_news
 
     @property
     def has_fronts(self) -> bool:
@@ -49,7 +52,7 @@ class Scene:
 
     @property
     def captions(self) -> list[Caption]:
-        captions = self._front_drawing.captions + self._zones.drawing.captions
+        captions = self._front_drawing.captions + self._zones.drawing.captions + self.belts.captions
         return [caption for switch, caption in captions if switch not in self.zones.hidden_layers]
 
     def update(
@@ -67,4 +70,5 @@ class Scene:
 
     def close(self) -> None:
         self._zones.close()
+        self.belts.close()
         self.layers.close()

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from feeds.delivery import Health
 from feeds.report import Report
 from monitor.alarms.records import IMPACT_CLASSES, PRIORITIES, Alarm, Shelf
+from monitor.belts.sequences import Sequence, oriented
 from monitor.config.shaking import ShakingSection
 from monitor.config.sites import Site
 from monitor.scene.history import History
@@ -58,6 +60,8 @@ class Situation:
     """Of the most pressing alarms, then of the selected event if it has none."""
     selected: Card | None
     board: list[Row]
+    sequences: Mapping[int, Sequence]
+    """By the mainshock's key. Their strikes orient its shaking."""
 
     @property
     def focus(self) -> Card | None:
@@ -76,11 +80,17 @@ class Assessor:
         self._impacts = functools.lru_cache(8 * MOST_CARDS)(self._work_out)
 
     def assess(
-        self, story: Story, now: float, selected_key: int | None = None, oldest_s: float = math.inf, live: bool = False
+        self,
+        story: Story,
+        now: float,
+        selected_key: int | None = None,
+        oldest_s: float = math.inf,
+        live: bool = False,
+        sequences: Mapping[int, Sequence] | None = None,
     ) -> Situation:
         """A live display shows all it has been told, even if the clock has been set back since."""
         history, told = story.history, math.inf if live else now
-        known = history.known(told)
+        known, sequences = history.known(told), {} if sequences is None else sequences
         rows = history.current(known)
         if oldest_s < math.inf:
             rows = rows[history["origin_time"][rows] >= now - oldest_s]
@@ -91,7 +101,13 @@ class Assessor:
                 subjects.setdefault(alarm.event_key, alarm)
         subjects.setdefault(selected_key, None)
         cards = [
-            Card(event, versions, subject, story.tags.get(subject.id, "") if subject else "", self._impact(event))
+            Card(
+                event,
+                versions,
+                subject,
+                story.tags.get(subject.id, "") if subject else "",
+                self._impact(event, sequences),
+            )
             for key, subject in subjects.items()
             if key is not None and (versions := history.versions(key, known))
             if (event := history.changes[versions[-1]].event)
@@ -113,10 +129,11 @@ class Assessor:
             cards,
             selected,
             rows_of_board,
+            sequences,
         )
 
-    def _impact(self, event: Event) -> Impact:
-        return self._impacts(event.preferred, (event.preferred,))
+    def _impact(self, event: Event, sequences: Mapping[int, Sequence]) -> Impact:
+        return self._impacts(oriented(event.preferred, sequences.get(event.key)), (event.preferred,))
 
     def _work_out(self, report: Report, around: tuple[Report, ...]) -> Impact:
         return impact(report, self._settings, self._sites or nearby_sites(around))
@@ -126,7 +143,7 @@ class Assessor:
         chosen = [card for card in cards if card is focus or now - (card.report.origin_time or 0) < _IMMINENT_S]
         around = tuple(card.report for card in chosen if not card.report.cancelled)
         impacts = {
-            card.event.key: card.impact if self._sites else self._impacts(card.report, around) for card in chosen
+            card.event.key: card.impact if self._sites else self._impacts(card.impact.report, around) for card in chosen
         }
         return board(impacts, now)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from feeds.report import Report
+from monitor.belts.sequences import oriented
 from monitor.config.shaking import ShakingSection
 from monitor.language import translatable
 from monitor.scene.ground import caption, drapable
@@ -57,7 +58,8 @@ def zoned_events(situation: Situation) -> tuple[Zoned, ...]:
         warned = first.event and first.event.preferred.warning and not first.backfill
         alert_time = first.time if warned and row in featured and situation.now - first.time < _NO_WARNING_S else None
         fresh = situation.now - history["origin_time"][row] < _FRESH_S
-        zoned.append(Zoned(event.key, event.preferred, row in featured, alert_time, fresh))
+        report = oriented(event.preferred, situation.sequences.get(event.key))
+        zoned.append(Zoned(event.key, report, row in featured, alert_time, fresh))
     return tuple(zoned)
 
 

@@ -12,6 +12,15 @@ from monitor.seismology.geodesy import Floats
 
 DAY_S = 86_400.0
 Indices = NDArray[np.int64]
+_EARTHQUAKES = frozenset(
+    {"earthquake", "not reported", "unknown", "induced or triggered event", "reservoir loading", "fluid injection"}
+    | {"fluid extraction"}
+)
+
+
+def is_earthquake(report: Report) -> bool:
+    """Blasts, placeholders, tests and what was cancelled would only falsify belts and statistics."""
+    return report.event_type in _EARTHQUAKES and not (report.cancelled or report.test or report.assumed_hypocentre)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,11 +5,12 @@ During a rewind or a drill the watch goes on underneath, and a real alarm takes 
 
 import getpass
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 from feeds.errors import QuakeshadeError
 from monitor.alarms.records import Acknowledge, Alarm, AlarmChange
+from monitor.belts.sequences import Sequence
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.drill.drill import Drill
@@ -125,7 +126,7 @@ class Console:
                 self.say(_("A real alarm has taken the screen back."))
             self.sounded = update.alarm
 
-    def advance(self, selected_key: int | None) -> Situation:
+    def advance(self, selected_key: int | None, sequences: Mapping[int, Sequence] | None = None) -> Situation:
         """Once a frame."""
         if self.playback and not self.drill:
             if self.watching:
@@ -135,7 +136,9 @@ class Console:
                 self.go_live()
         if not (self.watching or self.playback):
             return self._assessor.assess(Story(), 0)
-        return self._assessor.assess(self.story, self.now, selected_key, self.oldest_s, live=self.mode != "replay")
+        return self._assessor.assess(
+            self.story, self.now, selected_key, self.oldest_s, self.mode != "replay", sequences
+        )
 
     def begin_replay(
         self, speed: float | None = None, start: float | None = None, end: float | None = None

@@ -79,6 +79,7 @@ class Display:
         """With `wait`, only once the terrain and shapes have settled. A frame to `keep` can be `read`."""
         desk = self.desk
         self._advance()
+        self.attempt("belts", self._follow_belts, wait)
         self.attempt("map", self._draw_map, self.lay_out(size), wait)
         corner = round(desk.map_box.x * desk.scale), round(desk.map_box.y * desk.scale)
         # Panels take their sizes from the frame before, so a picture that stands alone needs rehearsing.
@@ -122,12 +123,18 @@ class Display:
         if console.story is not self._story or console.sounded:
             self._story = console.story
             desk.select(None)
-        desk.situation = console.advance(desk.selected_key)
+        desk.situation = console.advance(desk.selected_key, desk.map.scene.belts.survey.sequences)
         if alarm := console.sounded:
             console.sounded, desk.tool = None, None
             card = next((card for card in desk.situation.cards if card.alarm and card.alarm.id == alarm.id), None)
             if card and alarm.announced == alarm.raised:
                 desk.map.navigation.follow(desk.camera_on(card.report))
+
+    def _follow_belts(self, wait: bool) -> None:
+        desk, belts = self.desk, self.desk.map.scene.belts
+        belts.update(desk.situation, desk.hidden, wait)
+        if belts.survey.sequences is not desk.situation.sequences:
+            desk.situation = desk.console.advance(desk.selected_key, belts.survey.sequences)
 
     def _draw_map(self, size: tuple[int, int], wait: bool) -> None:
         desk, playback = self.desk, self.desk.console.playback

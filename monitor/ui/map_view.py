@@ -22,7 +22,7 @@ from monitor.ui.navigation import GLOBE, Navigation
 class MapView:
     def __init__(self, context: moderngl.Context, config: Config, ticks: Callable[[], float]) -> None:
         self.terrain = open_terrain(config.terrain)
-        self.scene = Scene(config, self.terrain.relief)
+        self.scene = Scene(config, self.terrain.relief, ticks)
         self.navigation = Navigation(self._ground_height_m, ticks)
         self.renderer = Renderer(context, *self.scene.caches)
         self.show_volumes = False

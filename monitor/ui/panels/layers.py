@@ -15,6 +15,9 @@ _NAMES = {
     Switch.FRONTS: translatable("P and S fronts"),
     Switch.EPICENTRES: translatable("Epicentres"),
     Switch.TOWNS: translatable("Towns"),
+    Switch.SEQUENCES: translatable("Aftershock zones"),
+    Switch.STRIPS: translatable("Seismic strips"),
+    Switch.ACTIVITY: translatable("Activity contours"),
 }
 
 

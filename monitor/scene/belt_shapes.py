@@ -1,0 +1,43 @@
+"""How sequences, activity zones and strips look. They lie over the shaking zones, and leave those colours readable."""
+
+from monitor.belts.activity import Band, Tile, contour
+from monitor.belts.sequences import Sequence
+from monitor.belts.strips import Strip
+from monitor.language import translatable
+from monitor.scene.ground import caption
+from monitor.scene.overlay import Drawing, Switch
+from monitor.scene.palette import Rgb
+from monitor.terrain.relief import Relief
+from monitor.volumes.shapes import Fill, Shape, Stroke
+
+COLOURS: dict[Switch, Rgb] = {
+    Switch.SEQUENCES: (1.0, 0.45, 0.85),
+    Switch.STRIPS: (0.55, 0.8, 1.0),
+    Switch.ACTIVITY: (0.8, 0.7, 1.0),
+}
+
+
+def sequence_drawing(sequence: Sequence, relief: Relief) -> Drawing:
+    area, colour = sequence.zone.area, COLOURS[Switch.SEQUENCES]
+    edge = Shape(area, Stroke((Switch.SEQUENCES,), (*colour, 0.95), 2))
+    words = caption(translatable("Aftershock zone"), colour, area, 315, relief)
+    return Drawing({("sequence", sequence.mainshock): edge}, [(Switch.SEQUENCES, words)])
+
+
+def activity_drawing(tile: Tile, bands: tuple[Band, ...]) -> Drawing:
+    drawing = Drawing()
+    for rank, band in enumerate(bands):
+        if not (lines := contour(band.area)).is_empty:
+            style = Stroke((Switch.ACTIVITY, rank), (*COLOURS[Switch.ACTIVITY], min(0.5 + 0.1 * rank, 1)), 1)
+            drawing.shapes["activity", tile, band.level] = Shape(lines, style)
+    return drawing
+
+
+def strip_drawing(strip: Strip, relief: Relief) -> Drawing:
+    colour, ends = COLOURS[Switch.STRIPS], frozenset((strip.events[0], strip.events[-1]))
+    fill, edge = Fill((Switch.STRIPS,), (*colour, 0.12)), Stroke((Switch.STRIPS,), (*colour, 0.9), 1.5, (8, 4))
+    words = caption(translatable("Strip (a pattern, not a prediction)"), colour, strip.area, 315, relief)
+    return Drawing(
+        {("strip", ends): Shape(strip.area, fill), ("strip edge", ends): Shape(strip.area, edge)},
+        [(Switch.STRIPS, words)],
+    )
