@@ -20,6 +20,8 @@ from monitor.volumes.shapes import Ellipse, Fill, Shape, Stroke, Style
 
 _SHAPES_A_BATCH = 2000
 """Bounds the builder's working memory, and how long it keeps another thread waiting."""
+_ROUNDING_DEG = 1e-12
+"""An area no wider than this is points in line, whose coordinates were rounded."""
 
 
 @dataclass(slots=True)
@@ -74,7 +76,8 @@ class OccluderBuilder:
         elif kind is Fill:
             refuse(footprint.faults(footprints))
             footprints = footprint.areas(footprints)
-            refuse(dict.fromkeys(np.flatnonzero(shapely.area(footprints) == 0).tolist(), "it has no area"))
+            flat = shapely.area(footprints) <= _ROUNDING_DEG * shapely.length(footprints)
+            refuse(dict.fromkeys(np.flatnonzero(flat).tolist(), "it has no area"))
             batch = build_prisms(footprints, self._bounds) if len(keys) else None
         else:
             refuse(footprint.faults(footprints))

@@ -6,7 +6,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import shapely
+from shapely import affinity
 
+from monitor.render import raw
 from monitor.render.context import open_context
 from monitor.render.renderer import Renderer
 from monitor.terrain.camera import Camera, View
@@ -15,8 +18,18 @@ from monitor.terrain.quadtree import Quadtree
 from monitor.terrain.relief import Relief
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import OccluderBuilder
+from tests.support import oracle
 
 SIZE = (320, 180)
+NOTCHED = shapely.Polygon(
+    [(-1, -1), (1, -0.8), (0.1, -0.1), (1, 0.9), (-0.9, 1)], [[(-0.7, -0.4), (-0.2, -0.2), (-0.5, 0.5)]]
+)
+"""Concave, with a hole."""
+TAURUS = 35.15, 37.8
+
+
+def notched(longitude, latitude, half_deg):
+    return affinity.translate(affinity.scale(NOTCHED, half_deg, half_deg, origin=(0, 0)), longitude, latitude)
 
 
 @pytest.fixture(scope="session")
@@ -95,6 +108,20 @@ def new_stage(gl, globe):
 @pytest.fixture
 def stage(new_stage):
     return new_stage()
+
+
+def assert_no_cracks(stage, camera, **options):
+    """Through a crack one sees the sky, or the underside of the ground, which shows once culling is off."""
+    shot = stage.shoot(camera, **options)
+    oracle.assert_no_sky_in_the_ground(shot)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(raw, "for_terrain", lambda: raw._state(test_depth=True, write_depth=True))
+        stage.renderer.draw(dataclasses.replace(shot.selection))
+    culled, whole = oracle.ecef(shot.positions), oracle.ecef(stage.renderer.positions())
+    with np.errstate(invalid="ignore"):
+        apart_px = np.linalg.norm(culled - whole, axis=-1) / oracle.project(shot, whole)[1] * oracle.focal_px(shot)
+    cracks = np.argwhere(apart_px > 1)[:, ::-1]
+    assert not len(cracks), f"{len(cracks)} pixels of crack from {camera}: {cracks[:6].tolist()}"
 
 
 def write_dem(path, height_m, west, north, step, shape, crs="EPSG:4326", **profile):

@@ -224,3 +224,17 @@ def round_ellipse(ellipse, major_m, minor_m, angles):
     return np.c_[
         GEOD.fwd(*centre, ellipse.azimuth_deg + np.degrees(np.arctan2(east, north)), np.hypot(east, north))[:2]
     ]
+
+
+def assert_no_sky_in_the_ground(shot):
+    """Back faces are culled, so a crack shows the sky, where a ray meets a globe below all the drawn ground."""
+    eye, axes = eye_and_axes(shot.camera)
+    rows, columns = np.indices(shot.picture.shape[:2])
+    offsets = (np.dstack([columns, rows]) - (np.array(shot.picture.shape[1::-1]) - 1) / 2) / focal_px(shot) * (1, -1)
+    rays = np.dstack([offsets, np.ones(rows.shape)]) @ axes
+    radii = np.array([GEOD.a, GEOD.a, GEOD.b]) + np.nanmin(shot.positions[..., 2]) - 1000
+    start, onward = eye / radii, rays / radii
+    meets = (onward @ start < 0) & ((onward @ start) ** 2 > (onward * onward).sum(axis=-1) * (start @ start - 1))
+    assert meets.mean() > 0.1
+    cracks = np.argwhere(meets & np.isnan(shot.positions[..., 0]))[:, ::-1]
+    assert not len(cracks), f"{len(cracks)} pixels of crack from {shot.camera}: {cracks[:6].tolist()}"

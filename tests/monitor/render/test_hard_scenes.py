@@ -12,19 +12,10 @@ from shapely import affinity
 from monitor.terrain.camera import Camera
 from monitor.volumes.shapes import Ellipse, Fill, Shape, Stroke
 from tests.support import oracle
-from tests.support.gl import write_dem
+from tests.support.gl import TAURUS, notched, write_dem
 from tests.support.oracle import assert_fills, assert_stroke
 
 RED, BLUE = Fill((0,), (1, 0, 0, 0.5)), Fill((1,), (0, 0.5, 1, 0.5))
-NOTCHED = shapely.Polygon(
-    [(-1, -1), (1, -0.8), (0.1, -0.1), (1, 0.9), (-0.9, 1)], [[(-0.7, -0.4), (-0.2, -0.2), (-0.5, 0.5)]]
-)
-"""Concave, with a hole."""
-TAURUS = 35.15, 37.8
-
-
-def notched(longitude, latitude, half_deg):
-    return affinity.translate(affinity.scale(NOTCHED, half_deg, half_deg, origin=(0, 0)), longitude, latitude)
 
 
 def check(stage, footprint, cameras, truth=None):
