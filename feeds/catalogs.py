@@ -43,10 +43,7 @@ def catalog_at(endpoint: Endpoint) -> str:
 
 
 def unmixed(report: Report, payload: bytes) -> Report:
-    """Two relays send several series down one connection."""
+    """Wolfx can send several series down one connection."""
     if report.catalog == "wolfx" and (channel := _WOLFX_TYPE.search(payload)):
         return replace(report, catalog=WOLFX_CHANNELS[channel[1].decode()])
-    # Not jma-eew: this relay omits forecasts, and were its serials counted apart, a forecast could hide a warning.
-    if report.catalog == "p2pquake" and report.warning:
-        return replace(report, catalog="p2pquake-eew")
     return report

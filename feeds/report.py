@@ -39,6 +39,8 @@ class Report:
 
     origin_time: float | None = None
     """This and the epicentre are unknown only in a cancellation."""
+    to_the_minute: bool = False
+    """The sender left out the seconds, so the true origin time is up to a minute later."""
     latitude: float | None = None
     longitude: float | None = None
     depth_km: float | None = None

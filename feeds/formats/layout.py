@@ -14,10 +14,12 @@ from feeds.report import Intensity, Report
 
 _REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
 _CANCELLED = {"deleted", "cancelled", "canceled"}
+_TEST = {"test", "drill", "exercise", "training", "scenario"}
+_NO_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])|分$")
 _MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
-_RARE = {"status", "updated", "aliases", "mmi", "rake", "details"}
+_RARE = {"status", "test", "cancelled", "updated", "aliases", "mmi", "rake", "details"}
 
 
 class Layout:
@@ -95,6 +97,8 @@ class Layout:
             latitude, longitude = values.latitude(latitude), values.longitude(longitude)
             if moment.tzinfo is None:
                 self.met_zoneless_time = True
+            if origin_time % 60 == 0 and self._lacks_seconds(cells):
+                fields["to_the_minute"] = True
             if not event_id:
                 # From the time as written, so that importing again with --timezone corrects rather than doubles.
                 as_written = origin_time if self._zone is UTC else times.seconds(moment)
@@ -139,13 +143,20 @@ class Layout:
             raise ValueError("it has no time of day")
         return times.written(f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}")
 
+    def _lacks_seconds(self, cells: list[Any]) -> bool:
+        at = self._at
+        if "time" in at or "minute" not in at:
+            return bool(_NO_SECONDS.search(values.narrowed(cells[at.get("time", at.get("date", -1))])[:100]))
+        return values.is_blank(cells[at.get("second", -1)]) and not values.is_blank(cells[at["minute"]])
+
     def _rare(self, cells: list[Any], event_id: str) -> dict[str, Any]:
         at = self._at
         status = {str(cells[column.index]).strip().lower() for column in self.columns.get("status", ())}
         fields: dict[str, Any] = {
             "reviewed": not _REVIEWED.isdisjoint(status),
-            "cancelled": not _CANCELLED.isdisjoint(status),
-            "test": "test" in status,
+            "cancelled": not _CANCELLED.isdisjoint(status)
+            or ("cancelled" in at and values.flag(cells[at["cancelled"]])),
+            "test": not _TEST.isdisjoint(status) or ("test" in at and values.flag(cells[at["test"]])),
             "updated_time": times.optional_instant(cells[at.get("updated", -1)], self._zone),
         }
         if "aliases" in at:
@@ -155,7 +166,8 @@ class Layout:
             if "mmi" in at and (mmi := values.number(cells[at["mmi"]], "intensity")) and 1 <= mmi <= 12:
                 fields["max_intensity"] = Intensity("mmi", mmi)
             if "rake" in at and "strike" in at and "dip" in at:  # A strike alone is that of an error ellipse.
-                fields |= {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
+                plane = {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
+                fields |= {} if None in plane.values() else plane
         return fields
 
 

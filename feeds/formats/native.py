@@ -105,7 +105,7 @@ def _intensity(value: Mapping[str, Any]) -> Intensity:
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("catalog", "event_id", "magnitude_type", "place", "agency"), values.text),
     **dict.fromkeys(("origin_time", "updated_time"), _time),
-    **dict.fromkeys(("reviewed", "cancelled", "test", "warning", "final", "assumed_hypocentre"), _flag),
+    **dict.fromkeys((name for name, default in _DEFAULTS.items() if default is False), _flag),
     **dict.fromkeys(("strike_deg", "dip_deg", "rake_deg"), lambda value: values.number(value, "angle")),
     "aliases": lambda names: tuple(filter(None, map(values.text, _list(names)))),
     "event_type": lambda name: values.event_type(values.text(name)),

@@ -13,23 +13,28 @@ _SHINDO = {10: "1", 20: "2", 30: "3", 40: "4", 45: "5-", 46: "5-", 50: "5+", 55:
 
 
 def recognises(message: Message) -> bool:
-    return isinstance(message.get("code"), int) and "time" in message and ("id" in message or "_id" in message)
+    code = message.get("code")
+    named = isinstance(code, int) or (code is not None and "issue" in message)
+    return named and "time" in message and ("id" in message or "_id" in message)
 
 
 def read(message: Message, catalog: str) -> Report | None:
     """None for the other codes, and for a report of intensities that has no hypocentre yet."""
-    if message["code"] == _WARNING:
-        return _warning(message, catalog)
-    if message["code"] != _REPORT:
+    code = values.integer(message["code"], "code")
+    if code == _WARNING:
+        # A series of its own, with other identifiers: in one catalogue a warning could never join its report.
+        return _warning(message, f"{catalog}-eew")
+    if code != _REPORT:
         return None
     earthquake = message["earthquake"]
-    if (earthquake.get("hypocenter") or {}).get("latitude", _NO_POSITION) == _NO_POSITION:
+    if values.number((earthquake.get("hypocenter") or {}).get("latitude"), "latitude") in (None, _NO_POSITION):
         return None
     solution = _solution(earthquake["time"], earthquake["hypocenter"])
     return Report(
         catalog=catalog,
         # There is no event id. The messages about one earthquake share its minute and the name of its region.
         event_id=f"{times.iso(solution['origin_time'])[:16]}Z-{solution['place']}",
+        to_the_minute=solution["origin_time"] % 60 == 0,
         agency="JMA",
         updated_time=times.optional_instant(message.get("issue", {}).get("time"), times.JAPAN),
         max_intensity=_highest([earthquake.get("maxScale")]),
@@ -38,7 +43,7 @@ def read(message: Message, catalog: str) -> Report | None:
 
 
 def _warning(message: Message, catalog: str) -> Report:
-    issue, cancelled = message["issue"], bool(message.get("cancelled"))
+    issue, cancelled = message["issue"], values.flag(message.get("cancelled"))
     if not (event_id := values.text(issue["eventId"])):
         raise ValueError("it has no eventId")
     solution: dict[str, Any] = {}
@@ -54,7 +59,7 @@ def _warning(message: Message, catalog: str) -> Report:
         serial=values.integer(issue.get("serial"), "serial"),
         updated_time=times.optional_instant(issue.get("time"), times.JAPAN),
         cancelled=cancelled,
-        test=bool(message.get("test")),
+        test=values.flag(message.get("test")),
         warning=True,
         max_intensity=_highest(
             [area.get(key) for area in message.get("areas") or () for key in ("scaleFrom", "scaleTo")]
@@ -64,7 +69,9 @@ def _warning(message: Message, catalog: str) -> Report:
 
 
 def _solution(time: Any, hypocentre: Message) -> dict[str, Any]:
-    known = {key: value for key, value in hypocentre.items() if value != _UNKNOWN}
+    known = {
+        key: value for key in ("depth", "magnitude") if (value := values.number(hypocentre.get(key), key)) != _UNKNOWN
+    }
     return {
         "origin_time": times.instant(time, times.JAPAN),
         "latitude": values.latitude(hypocentre["latitude"]),
@@ -75,6 +82,14 @@ def _solution(time: Any, hypocentre: Message) -> dict[str, Any]:
     }
 
 
+def _scale(code: Any) -> int:
+    """An unreadable intensity is not worth the report."""
+    try:
+        return values.integer(code, "intensity") or _UNKNOWN
+    except ValueError:
+        return _UNKNOWN
+
+
 def _highest(codes: list[Any]) -> Intensity | None:
-    known = [code for code in codes if code in _SHINDO]
+    known = [code for code in map(_scale, codes) if code in _SHINDO]
     return values.shindo(_SHINDO[max(known)]) if known else None

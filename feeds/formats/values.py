@@ -41,6 +41,9 @@ _TYPE_CODES = {
 }
 _pack_content = struct.Struct("<5d").pack
 
+is_row_number = re.compile(r"[0-9]{1,6}").fullmatch
+"""Whether an identifier may be no more than a record's place in its file."""
+
 
 def quoted(value: object) -> str:
     """A value made short and harmless enough for a one-line message."""
@@ -67,6 +70,10 @@ def narrowed(value: Any) -> str:
 def is_blank(value: Any) -> bool:
     """Whether this is one of the usual ways to write that nothing is known."""
     return value is None or str(value).strip().lower() in _UNKNOWN
+
+
+def flag(value: Any) -> bool:
+    return narrowed(value) in ("true", "yes", "1", "1.0")
 
 
 def number(value: Any, name: str, unit: str = "") -> float | None:

@@ -32,7 +32,7 @@ def read_warning(message: Message, catalog: str) -> Report:
     # Sichuan and Fujian add the report's number to the identifier.
     if not (event_id := values.text(message["EventID"]).partition("_")[0]):
         raise ValueError("it has no EventID")
-    cancelled, assumed = _flag(message, "isCancel"), _flag(message, "isAssumption")
+    cancelled, assumed = values.flag(message.get("isCancel")), values.flag(message.get("isAssumption"))
     try:
         solution = _hypocentre(message["OriginTime"], message["Latitude"], message["Longitude"], japanese)
         solution["depth_km"] = values.depth(message.get("Depth"))
@@ -50,9 +50,9 @@ def read_warning(message: Message, catalog: str) -> Report:
         serial=values.integer(message.get("Serial" if japanese else "ReportNum"), "serial"),
         updated_time=times.optional_instant(message.get("AnnouncedTime" if japanese else "ReportTime"), zone),
         cancelled=cancelled,
-        test=_flag(message, "isTraining"),
+        test=values.flag(message.get("isTraining")),
         warning=True,
-        final=_flag(message, "isFinal"),
+        final=values.flag(message.get("isFinal")),
         assumed_hypocentre=assumed,
         max_intensity=(values.shindo if japanese else _chinese_intensity)(message.get("MaxIntensity")),
         **solution,
@@ -68,10 +68,11 @@ def read_entry(marked: Message, catalog: str) -> Report:
     return Report(
         catalog=catalog,
         event_id=values.text(entry.get("EventID")) or values.content_id(*solution.values()),
+        to_the_minute=japanese and solution["origin_time"] % 60 == 0,
         place=values.text(entry.get("placeName") or entry.get("location")),
         agency="JMA" if japanese else "CENC",
         updated_time=times.optional_instant(entry.get("ReportTime"), times.CHINA),
-        reviewed=entry.get("type") == "reviewed",
+        reviewed=values.narrowed(entry.get("type")) == "reviewed",
         max_intensity=values.shindo(entry.get("shindo")) if japanese else _chinese_intensity(entry.get("intensity")),
         **solution,
     )
@@ -83,10 +84,6 @@ def _hypocentre(time: Any, latitude: Any, longitude: Any, japanese: bool) -> dic
         "latitude": values.latitude(latitude),
         "longitude": values.longitude(longitude),
     }
-
-
-def _flag(message: Message, key: str) -> bool:
-    return message.get(key) in (True, "true", "True")
 
 
 def _chinese_intensity(value: Any) -> Intensity | None:

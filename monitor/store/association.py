@@ -6,10 +6,10 @@ together. Strength never depends on the order of receipt, so neither do the grou
 """
 
 import math
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from feeds.formats.values import is_row_number
 from feeds.report import Report
 from monitor.store.orders import Orders
 from monitor.store.record import Record, RecordId
@@ -18,9 +18,9 @@ CLOSE_S, CLOSE_KM = 16.0, 100.0
 """The windows of the USGS's Product Distribution Layer indexer."""
 PLAUSIBLE_S, PLAUSIBLE_KM = 300.0, 1000.0
 """Beyond these, an identifier found in two catalogues is a coincidence."""
+MINUTE_S = 60.0
 EARTH_RADIUS_KM = 6371.0
 
-_is_row_number = re.compile(r"[0-9]{1,6}").fullmatch
 _BY_ORDER, _BY_NAME, _BY_CLOSENESS = range(3)
 
 Strength = tuple[float, ...]
@@ -39,10 +39,15 @@ def distance_km(longitude: float, latitude: float, to_longitude: float, to_latit
     )
 
 
+def _latest(report: Any) -> float:
+    """A time that is cut to the minute stands for the whole of that minute."""
+    return report.origin_time + MINUTE_S if report.to_the_minute else report.origin_time
+
+
 def _separation(one: Any, other: Any) -> tuple[float, float]:
     """Seconds and kilometres between two reports that have origins."""
     return (
-        abs(one.origin_time - other.origin_time),
+        max(one.origin_time - _latest(other), other.origin_time - _latest(one), 0),
         distance_km(one.longitude, one.latitude, other.longitude, other.latitude),
     )
 
@@ -50,11 +55,11 @@ def _separation(one: Any, other: Any) -> tuple[float, float]:
 def _plausible(one: Report, other: Report) -> bool:
     if one.catalog == other.catalog or one.origin_time is None or other.origin_time is None:
         return True
-    seconds, km = _separation(one, other)
-    return seconds <= PLAUSIBLE_S and km <= PLAUSIBLE_KM
+    return abs(one.origin_time - other.origin_time) <= PLAUSIBLE_S and _separation(one, other)[1] <= PLAUSIBLE_KM
 
 
-def _closeness(one: Report, other: Report) -> Strength | None:
+def closeness(one: Report, other: Report) -> Strength | None:
+    """None if two reports that have origins are not close."""
     seconds, km = _separation(one, other)
     if seconds > CLOSE_S or km > CLOSE_KM:
         return None
@@ -70,7 +75,7 @@ class Links:
         self.orders = orders
         self.records: dict[RecordId, Record] = {}
         self._by_name: dict[str, list[Record]] = {}
-        self._by_slot: dict[float, dict[str, list[Record]]] = {}
+        self._by_slot: dict[int, dict[str, list[Record]]] = {}
 
     def add(self, record: Record) -> None:
         self.records[record.id] = record
@@ -89,26 +94,30 @@ class Links:
                 if partner in self.records:
                     yield (_BY_ORDER, -number), self.records[partner]
         for name in record.names:
-            if len(namesakes := self._by_name[name]) > 1 and not _is_row_number(name):
+            if len(namesakes := self._by_name[name]) > 1 and not is_row_number(name):
                 for other in namesakes:
                     if other is not record and other.report.test == report.test and _plausible(report, other.report):
                         yield (_BY_NAME, 0), other
         if report.origin_time is None:
             return
-        slot = report.origin_time // CLOSE_S
-        for catalogs in filter(None, map(self._by_slot.get, (slot - 1, slot, slot + 1))):
+        slots = _slots(report)
+        for catalogs in filter(None, map(self._by_slot.get, range(slots.start - 1, slots.stop + 1))):
             for catalog, others in catalogs.items():
                 if catalog != report.catalog:
                     for other in others:
-                        if other.report.test == report.test and (strength := _closeness(report, other.report)):
+                        if other.report.test == report.test and (strength := closeness(report, other.report)):
                             yield strength, other
 
     def _shelves(self, record: Record) -> list[list[Record]]:
         report = record.report
         shelves = [self._by_name.setdefault(name, []) for name in record.names]
         if report.origin_time is not None:
-            shelves.append(self._by_slot.setdefault(report.origin_time // CLOSE_S, {}).setdefault(report.catalog, []))
+            shelves += [self._by_slot.setdefault(slot, {}).setdefault(report.catalog, []) for slot in _slots(report)]
         return shelves
+
+
+def _slots(report: Any) -> range:
+    return range(int(report.origin_time // CLOSE_S), int(_latest(report) // CLOSE_S) + 1)
 
 
 def associate(records: Collection[Record], orders: Orders) -> set[Group]:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from feeds.formats.values import is_row_number
 from feeds.report import Report
 from monitor.config.store import Authority
 from monitor.store.association import Group
 from monitor.store.event import Event
 from monitor.store.orders import Orders
-from monitor.store.record import Record, revision
+from monitor.store.record import Record, compare, revision
 from monitor.store.selection import Box
 
 
@@ -66,16 +67,19 @@ def _prefer(
 def _withdrawn(group: Group) -> set[Record]:
     """A cancellation reaches the same record by whatever route it came, and all that it had superseded.
 
-    It does not reach a newer record that has absorbed the cancelled one.
+    It does not reach a newer record that has absorbed the cancelled one, nor pass from a warning to another
+    catalogue's entry.
     """
-    found = [(record, record.cancelled_at) for record in group if record.cancelled_at]
+    found = [(record, record.cancellation) for record in group if record.cancellation]
     withdrawn = {record for record, _ in found}
-    for gone, at in found:
+    for gone, word in found:
         for record in group - withdrawn:
-            same = record.report.event_id == gone.report.event_id
-            if same or (record.shares_a_name(gone) and at >= revision(record.report)):
+            report = record.report
+            if gone.report.warning and not report.warning and report.catalog != word.catalog:
+                continue
+            if report.event_id == word.event_id or (record.shares_a_name(gone) and compare(word, report) >= 0):
                 withdrawn.add(record)
-                found.append((record, revision(record.report)))
+                found.append((record, report))
     return withdrawn
 
 
@@ -83,12 +87,19 @@ def _supersedes(one: Record, other: Record) -> bool:
     """Under one identifier the newer revision wins, or else the later receipt of different values."""
     if one is other or not one.shares_a_name(other):
         return False
-    if revision(one.report) != revision(other.report):
-        return revision(one.report) > revision(other.report)
+    ours, theirs = one.report, other.report
+    if ours.catalog != theirs.catalog:
+        # A bulletin may take the identifier of its warning, and two files may both have a row 7.
+        counted = is_row_number(ours.event_id) and not (ours.agency and ours.agency == theirs.agency)
+        if ours.warning != theirs.warning or counted:
+            return False
+    if order := compare(ours, theirs):
+        return order > 0
     return (
-        one.report.event_id == other.report.event_id
+        ours.event_id == theirs.event_id
+        and revision(ours) == revision(theirs)
         and one.entry.seq > other.entry.seq
-        and replace(one.report, catalog=other.report.catalog) != other.report
+        and replace(ours, catalog=theirs.catalog) != theirs
     )
 
 

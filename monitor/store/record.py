@@ -22,6 +22,22 @@ def revision(report: Report) -> tuple[float, float]:
     )
 
 
+def compare(one: Report, other: Report) -> int:
+    """1 if `one` is the newer revision, -1 if `other` is, and 0 if nothing tells.
+
+    Each catalogue counts serials its own way, so between two the clock decides. Serials count there only as a last
+    resort, for one sender's messages that were saved in several files.
+    """
+    (serial, time), (other_serial, other_time) = ours, theirs = revision(one), revision(other)
+    if one.catalog == other.catalog:
+        return (ours > theirs) - (ours < theirs)
+    if min(time, other_time) > -math.inf and time != other_time:
+        return 1 if time > other_time else -1
+    if min(serial, other_serial) > -math.inf and (one.event_id, one.agency) == (other.event_id, other.agency):
+        return (serial > other_serial) - (serial < other_serial)
+    return 0
+
+
 def _precedence(entry: Entry) -> tuple[bool, bool, tuple[float, float], int]:
     report = entry.report
     return report.origin_time is not None, not report.cancelled, revision(report), entry.seq
@@ -30,7 +46,7 @@ def _precedence(entry: Entry) -> tuple[bool, bool, tuple[float, float], int]:
 class Record:
     """The same whatever the order in which its entries are added. Once cancelled, it stays so."""
 
-    __slots__ = ("cancelled_at", "entry", "first_received", "id", "key", "names", "report")
+    __slots__ = ("cancellation", "entry", "first_received", "id", "key", "names", "report")
 
     def __init__(self, entry: Entry) -> None:
         self.id = record_id(entry.report)
@@ -41,8 +57,8 @@ class Record:
         """Its identifier, and every alias it has ever had."""
         self.key: float = math.inf
         self.first_received = math.inf
-        self.cancelled_at: tuple[float, float] | None = None
-        """The revision of its newest cancellation."""
+        self.cancellation: Report | None = None
+        """The newest."""
         self.add(entry)
 
     def add(self, entry: Entry) -> None:
@@ -55,8 +71,8 @@ class Record:
             self.key = min(self.key, entry.key)
             self.first_received = min(self.first_received, entry.received)
         if report.cancelled:
-            self.cancelled_at = max(revision(report), self.cancelled_at or revision(report))
-        if self.cancelled_at and not self.report.cancelled:
+            self.cancellation = max(report, self.cancellation or report, key=revision)
+        if self.cancellation and not self.report.cancelled:
             self.report = replace(self.report, cancelled=True)
 
     def shares_a_name(self, other: "Record") -> bool:

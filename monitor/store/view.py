@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from monitor.config.store import Authority
-from monitor.store.association import CLOSE_S, PLAUSIBLE_S
+from monitor.store.association import CLOSE_S, MINUTE_S, PLAUSIBLE_S
 from monitor.store.entry import Action, Entry, steps
 from monitor.store.event import Change, Event
 from monitor.store.events import Events
@@ -17,12 +17,15 @@ from monitor.store.selection import Selection
 BATCH = 1000
 CACHED_ENTRIES = 30_000
 
+_REACH_S = CLOSE_S + MINUTE_S
 # Every report that could be linked to one of those given; it does no harm to find more.
 _RELATED = f"""
-    WITH given AS (SELECT seq, catalog, event_id, origin_time FROM reports WHERE seq IN ({{}}))
+    WITH given AS (SELECT seq, catalog, event_id, origin_time, whole FROM reports WHERE seq IN ({{}}))
     SELECT other.seq FROM given CROSS JOIN reports other
-        ON other.origin_time BETWEEN given.origin_time - {CLOSE_S} AND given.origin_time + {CLOSE_S}
+        ON other.origin_time BETWEEN given.origin_time - {_REACH_S} AND given.origin_time + {_REACH_S}
         AND other.catalog != given.catalog
+        AND (abs(other.origin_time - given.origin_time) <= {CLOSE_S}
+            OR instr(given.whole || other.whole, 'to_the_minute'))
     UNION SELECT other.seq FROM given CROSS JOIN reports other ON other.event_id = given.event_id
         AND other.seq != given.seq
         AND (other.catalog = given.catalog OR ifnull(abs(other.origin_time - given.origin_time), 0) <= {PLAUSIBLE_S})

@@ -144,3 +144,9 @@ def test_our_own_json_keeps_its_catalogue_and_its_released_form():
     assert "upgrade" in only(message.replace(b":1,", b":2,")).reason
     with pytest.raises(QuakeshadeError, match="no latitude"):
         native.decode(message.replace(b"2.0", b"null"))
+
+
+@pytest.mark.parametrize("spell", [str, float])
+@pytest.mark.parametrize("message", [P2P_WARNING, p2p_report(depth=-1), JMA_WARNING])
+def test_whole_numbers_may_be_text_or_have_a_point(message, spell):
+    assert only(json.loads(json.dumps(message), parse_int=spell)) == only(message)

@@ -19,7 +19,7 @@ from tests.support.messages import FDSN_TEXT, MESSAGES, SOLUTION, USGS, event, o
 def test_each_format_is_recognised_as_a_message_and_as_a_file(name, read_saved):
     report = only(MESSAGES[name])
     assert solution(report) == SOLUTION
-    assert report.catalog == "feed"
+    assert report.catalog == ("feed-eew" if name == "P2PQuake warning" else "feed")
     assert report.event_id
     assert read_saved(MESSAGES[name], "feed") == [report]
     assert read_saved(MESSAGES[name].replace("\n", "\r\n").encode("utf-8-sig"), "feed") == [report]

@@ -221,6 +221,8 @@ def test_identifiers_come_from_content_and_survive_a_correcting_import(read_save
 def test_a_mechanism_needs_all_three_angles():
     assert only("time,lat,lon,strike,dip,rake\n2021-05-16,1,2,220,35,95").rake_deg == 95
     assert only("time,lat,lon,smajax,strike\n2021-05-16,1,2,9,220").strike_deg is None
+    assert only("time,lat,lon,strike,dip,rake\n2021-05-16,1,2,220,,").strike_deg is None
+    assert only("time,lat,lon,strike,str1,dip1,rake1\n2021-05-16,1,2,9,220,35,95").strike_deg == 220
 
 
 def test_jma_signs_and_small_magnitudes():
@@ -258,3 +260,37 @@ def test_excel_xml_with_a_gap_in_a_row(read_saved):
     rows = row(("", name) for name in HEADER.split(",")) + row(cells)
     text = f'<Workbook xmlns="{space}" xmlns:ss="{space}"><Worksheet><Table>{rows}</Table></Worksheet></Workbook>'
     assert [solution(report) for report in read_saved(text, "eqList.xls")] == EXPECTED[1:]
+
+
+@pytest.mark.parametrize(
+    ("header", "written", "cut"),
+    [
+        ("time", "2021/5/6 19:00", True),
+        ("time", "2021-05-06T19:00+08:00", True),
+        ("time", "2021年5月6日19时0分", True),
+        ("date,time", "2021-05-06,7:08", True),
+        ("year,month,day,hour,minute", "2021,5,6,19,0", True),
+        ("time", "2021-05-06T19:00:00+08:00", False),
+        ("time", "2021-05-0619:00:00.00", False),
+        ("time", "2021-05-06", False),
+        ("year,month,day,hour,minute,second", "2021,5,6,19,0,0", False),
+    ],
+)
+def test_a_time_without_seconds_is_marked(header, written, cut):
+    assert only(f"{header},lat,lon\n{written},1,2").to_the_minute is cut
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "test", "cancelled"),
+    [
+        ("status", "Exercise", True, False),
+        ("is_test", "TRUE", True, False),
+        ("test", "false", False, False),
+        ("deleted", "1", False, True),
+        ("cancelled", "0", False, False),
+    ],
+)
+def test_tests_and_cancellations_are_marked_by_a_status_or_a_flag(header, value, test, cancelled):
+    fields = {"time": "2021-05-06", "lat": "1", "lon": "2", header: value}
+    for message in (fields, f"{','.join(fields)}\n{','.join(fields.values())}"):
+        assert (only(message).test, only(message).cancelled) == (test, cancelled)

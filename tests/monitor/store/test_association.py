@@ -144,3 +144,35 @@ def test_a_change_names_only_what_changed():
     assert add(3, quake("b:y", 0, 30, serial=3)) == [(2, None), (1, 2)]
     assert add(4, quake("b:y", 0, 300, serial=2)) == []
     assert add(5, quake("b:y", 0, 300, serial=4)) == [(1, 1), (2, 1)]
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(-16.1, 2), (-16, 1), (45, 1), (76, 1), (76.1, 2)])
+def test_a_time_cut_to_the_minute_stands_for_the_whole_minute(seconds, count):
+    assert len(groups(quake("a:x", to_the_minute=True), quake("b:y", seconds))) == count
+
+
+@pytest.mark.parametrize(
+    ("loser", "winner", "reason"),
+    [
+        ({"serial": 9, "updated_time": T0 + 5}, {"serial": 1, "updated_time": T0 + 6}, "the latest revision"),
+        ({"serial": 1}, {"serial": 2}, "the latest revision"),
+        ({"serial": 9, "agency": "one"}, {"serial": 1, "agency": "another", "reviewed": True}, "reviewed"),
+        ({"serial": 9}, {"reviewed": True}, "reviewed"),
+        ({"serial": 9, "updated_time": T0 + 9, "warning": True}, {}, "a catalogue entry, not a warning"),
+        ({"warning": True, "cancelled": True}, {}, "the others are cancelled"),
+    ],
+)
+def test_one_identifier_in_two_catalogues(loser, winner, reason):
+    [event] = in_any_order(quake("a:ev1", **loser), quake("b:ev1", **winner))
+    assert (event.preferred, event.reason) == (quake("b:ev1", **winner), reason)
+
+
+def test_a_high_serial_in_another_catalogue_does_not_cancel_a_newer_record():
+    kept = quake("b:new", aliases=("old",), serial=1, updated_time=T0 + 200)
+    [event] = in_any_order(quake("a:old", cancelled=True, serial=9, updated_time=T0 + 100), kept)
+    assert event.preferred == kept
+
+
+def test_a_row_number_in_two_files_makes_neither_a_revision():
+    [event] = in_any_order(quake("a.csv:7", reviewed=True), quake("b.csv:7", 1))
+    assert (event.preferred.catalog, event.reason) == ("a.csv", "reviewed")

@@ -42,11 +42,13 @@ def oracle(reports, actions=()):
         seconds = km = None
         if None not in (one.origin_time, other.origin_time):
             seconds = abs(one.origin_time - other.origin_time)
+            spans = [(r.origin_time, r.origin_time + 60 * r.to_the_minute) for r in (one, other)]
+            gap = max(0, max(start for start, _ in spans) - min(end for _, end in spans))
             km = SPHERE.inv(one.longitude, one.latitude, other.longitude, other.latitude)[2]
         if names[p] & names[q] and (p[0] == q[0] or seconds is None or (seconds <= 300 and km <= 1000)):
             links.append(((1, 0), p, q))
-        if p[0] != q[0] and seconds is not None and seconds <= 16 and km <= 100:
-            links.append(((2, one.cancelled + other.cancelled, math.hypot(seconds / 16, km / 100)), p, q))
+        if p[0] != q[0] and seconds is not None and gap <= 16 and km <= 100:
+            links.append(((2, one.cancelled + other.cancelled, math.hypot(gap / 16, km / 100)), p, q))
     groups = [{key} for key in records]
     for (kind, rank, *_), p, q in sorted(links):
         one, other = (next(group for group in groups if key in group) for key in (p, q))
@@ -75,6 +77,7 @@ def swarm(dice, size=45):
         if dice.random() < 0.07:
             reports.append(cancellation(name, **fields))
             continue
+        fields["to_the_minute"] = dice.random() < 0.15
         if dice.random() < 0.1:
             fields["aliases"] = (f"{dice.choice(['a', 'b', 'us'])}{dice.randrange(10)}",)
         reports.append(

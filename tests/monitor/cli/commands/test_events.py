@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.command import QUAKESHADE
+from tests.support.messages import P2P_REPORT, P2P_WARNING
 from tests.support.stores import T0, cancellation, quake, receive, saved
 
 REPORTS = [
@@ -108,3 +109,16 @@ def test_each_hard_case_gives_its_events_from_the_file_and_from_the_store(cli, s
             [float(row[name]) if row[name] else None for name in fields] for row in csv.DictReader(io.StringIO(output))
         ]
         assert found == [[event[name] for name in fields] for event in case["events"]], case["file"]
+
+
+@pytest.mark.parametrize("one_file", [True, False])
+def test_a_p2pquake_warning_and_its_report_are_one_event(cli, tmp_path, one_file):
+    warning = json.dumps(P2P_WARNING).replace("16:08:09.5", "16:08:47")
+    report = json.dumps(P2P_REPORT).replace("16:08:09.5", "16:08:00")
+    paths = [tmp_path / f"{number}.jsonl" for number in range(2 - one_file)]
+    for path, text in zip(paths, [f"{warning}\n{report}"] if one_file else [warning, report], strict=True):
+        path.write_text(text)
+    cli("import", *paths)
+    [_, line] = cli("events")[1].splitlines()
+    assert "best of 2: a catalogue entry, not a warning" in line
+    assert cli("events", *paths)[1] == cli("events")[1]
