@@ -10,7 +10,8 @@ from monitor.config import Config
 from monitor.drill.drill import Drill
 from monitor.drill.scenario import Scenario
 from monitor.drill.warning import simulated_warning
-from monitor.ingest.jobs import Refused
+from monitor.ingest.history import history
+from monitor.ingest.jobs import Refused, Replay
 from monitor.store.curation import Undo
 from monitor.store.event import Change
 from tests.support.stores import T0, quake
@@ -108,3 +109,20 @@ def test_a_mistake_in_a_file_is_named(tmp_path, text, cause):
         (tmp_path / "drill.toml").write_text(text)
     with pytest.raises(QuakeshadeError, match=cause):
         Scenario.read(tmp_path / "drill.toml")
+
+
+@pytest.mark.parametrize(("name", "mainshocks"), [("kahramanmaras", 2), ("wenchuan", 1), ("tohoku", 1)])
+def test_each_demo_warns_of_its_mainshocks_in_revisions_that_say_they_are_simulated(name, mainshocks):
+    told = list(history(Replay(Config(), (data.path(f"demo_{name}_mainshocks.jsonl"),))))
+    events = {}
+    for change in told:
+        if isinstance(change, Change):
+            events.setdefault(change.key, []).append(change.event.preferred)
+    assert len(events) == mainshocks
+    for *warnings, real in events.values():
+        assert [(one.serial, one.catalog, one.warning) for one in warnings] == [
+            (n + 1, "simulated", True) for n in range(5)
+        ]
+        assert warnings[0].magnitude < warnings[-1].magnitude == real.magnitude
+    raised = [one.alarm.text for one in told if isinstance(one, AlarmChange) and one.what == "raised"]
+    assert ["(SIMULATED)" in text for text in raised] == [True] * mainshocks
