@@ -2,6 +2,7 @@
 
 import gettext
 import io
+from typing import Any, Self
 
 from monitor import data
 
@@ -22,7 +23,23 @@ def spoken() -> str:
     return _translations.info().get("language", "en")
 
 
+class Phrase(str):
+    """English with figures in it, which can still be translated where it is shown."""
+
+    parts: tuple[Any, ...]
+
+    def __new__(cls, pattern: str, *values: object) -> Self:
+        phrase = super().__new__(cls, pattern.format(*values))
+        phrase.parts = pattern, *values
+        return phrase
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Phrase, self.parts
+
+
 def _(message: str) -> str:
+    if isinstance(message, Phrase):
+        return _(message.parts[0]).format(*message.parts[1:])
     return _translations.gettext(message) if message else ""
 
 

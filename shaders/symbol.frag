@@ -1,11 +1,11 @@
 #version 330 core
 
-flat in vec4 colour_radius;
+flat in vec4 colour;
+flat in float radius_px;
 out vec4 fragment;
 
 void main() {
-    float radius_px = colour_radius.w;
     float inside_px = radius_px - length(gl_PointCoord - 0.5) * (2.0 * radius_px + 1.0);
     float body = clamp(inside_px - 0.5, 0.0, 1.0);
-    fragment = vec4(mix(vec3(0.04, 0.05, 0.07), colour_radius.rgb, body), 0.9 * clamp(inside_px + 0.5, 0.0, 1.0));
+    fragment = vec4(mix(vec3(0.04, 0.05, 0.07), colour.rgb, body), colour.a * clamp(inside_px + 0.5, 0.0, 1.0));
 }

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from feeds.delivery import Health
 from monitor.alarms import commands
 from monitor.alarms.earthquakes import Earthquakes
+from monitor.alarms.elsewhere import Elsewhere
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.outages import Outages
 from monitor.alarms.records import AlarmCommand, Happening
@@ -20,8 +21,10 @@ class Machine:
 
     def __init__(self, config: Config, sites: Sequence[Site], *, attended: bool = True) -> None:
         self.ledger = Ledger(config.alarms, attended=attended)
-        self._earthquakes = Earthquakes(self.ledger, Rules(config, sites), config.alarms.aftershock_days * DAY_S)
+        self.rules = Rules(config, sites)
+        self._earthquakes = Earthquakes(self.ledger, self.rules, config.alarms.aftershock_days * DAY_S)
         self._outages = Outages(self.ledger, config.alarms.feed_grace_s)
+        self._elsewhere = Elsewhere(self.ledger)
 
     @property
     def due(self) -> float:
@@ -41,6 +44,7 @@ class Machine:
             self._outages.hear(update, now)
         elif update.event:
             self._earthquakes.hear(update.event, update.backfill, self._outages.is_steady(update.time), now)
+            self._elsewhere.settle(self.ledger.untold, now)
         return self.ledger.take()
 
     def fault(self, part: str, text: str, now: float) -> list[Happening]:
@@ -54,6 +58,11 @@ class Machine:
 
     def adopt(self, change: Happening, now: float) -> list[Happening]:
         commands.adopt(self.ledger, change, now)
+        return self.ledger.take()
+
+    def learn(self, change: Happening, waited: bool, now: float) -> list[Happening]:
+        """Of a deed at another console. If it has not `waited` at the broker, it was done just now."""
+        self._elsewhere.learn(change, min(change.time, now) if waited else now, now)
         return self.ledger.take()
 
     def tick(self, now: float) -> list[Happening]:

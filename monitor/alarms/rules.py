@@ -91,9 +91,13 @@ class _Rule:
 class Rules:
     def __init__(self, config: Config, sites: Sequence[Site]) -> None:
         self._settings, self._places = config.shaking, Places(sites)
-        sections = config.alarms.rule or (
+        self._standing = config.alarms.rule or (
             BY_INTENSITY + (() if config.shaking.estimates else WITHOUT_ESTIMATES) + (() if sites else WITHOUT_SITES)
         )
+        self.set_extra(())
+
+    def set_extra(self, extra: tuple[RuleSection, ...]) -> None:
+        sections = self._standing + extra
         self._rules = [_Rule(rule) for rule in sorted(sections, key=lambda rule: -PRIORITIES.index(rule.priority))]
         self._by_magnitude = [rule for rule in self._rules if not rule.levels]
         self._lowest = tuple(

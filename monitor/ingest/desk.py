@@ -10,20 +10,28 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from multiprocessing.connection import Connection
 
 from feeds.delivery import Health
 from feeds.errors import QuakeshadeError
+from feeds.transports.hubs import Hubs, relayed_name
+from feeds.transports.mqtt import Subscription
 from feeds.watch import Feed
 from monitor.alarms.journal import Journal
 from monitor.alarms.machine import Machine
 from monitor.alarms.outputs.addresses import open_output
+from monitor.alarms.outputs.mqtt import Mqtt
 from monitor.alarms.outputs.speaker import Speaker
 from monitor.alarms.records import AlarmChange, AlarmCommand, Happening
+from monitor.alarms.region import AlarmRegion
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.ingest.history import in_order
-from monitor.ingest.jobs import Command, Fault, Notice, Refused, Send, Update
+from monitor.ingest.hub import Hub
+from monitor.ingest.jobs import Command, Fault, Refused, Send, Update, notify
+from monitor.ingest.sharing import Sharing
 from monitor.store.curation import Curation, curate
 from monitor.store.event import Change
 from monitor.store.log import Log
@@ -36,10 +44,12 @@ TICK_S = 0.25
 class Desk:
     def __init__(self, config: Config, log: Log, clock: Clock, send: Send) -> None:
         self._log, self._clock, self._send = log, clock, send
+        self._notify = partial(notify, send)
         self._machine = Machine(config, config.sites.read())
         self._journal = Journal(log)
         self._outputs = [open_output(section, self._notify) for section in dict.fromkeys(config.alarms.output)]
         self._speaker = Speaker(self._notify) if config.alarms.sound else None
+        self._sharings: list[tuple[Sharing, Hub | Hubs]] = []
         self._writer = ThreadPoolExecutor(1, "alarms")
         self._unlogged: list[Happening | Health] = []
         self._to_log = asyncio.Event()
@@ -47,13 +57,23 @@ class Desk:
         self._store_fault = ""
         self._latest = -math.inf
 
-    def open(self, feeds: Sequence[Feed], history_s: float) -> None:
+    def open(self, feeds: Sequence[Feed], history_s: float, hub: Hub | None = None) -> None:
         """Go on from where the last run ended."""
+        if hub:
+            self._outputs.append(Mqtt(hub.endpoint, self._notify))
+            prefix = f"{relayed_name(hub.name)}/"
+            self._sharings.append((Sharing(hub.endpoint, self._clock, self._learn, self._notify, prefix), hub))
+        for source in (feed.transport for feed in feeds if isinstance(feed.transport, Subscription)):
+            self._sharings.append((Sharing(source.endpoint, self._clock, self._learn, self._notify), source.hubs))
         for output in self._outputs:
             output.refuse_echo(feeds)
         now = self._clock.now()
+        if (region := AlarmRegion.read(self._log)).corners:
+            self._guard(region)
         past = self._journal.recall(now - max(history_s, self._machine.ledger.memory_s))
         self._show(replace(one, sounds=False) if isinstance(one, AlarmChange) else one for one in past)
+        for (sharing, _), change in product(self._sharings, past):
+            sharing.put(change)
         self._tell(self._machine.restore(past, [feed.name for feed in feeds], now))
 
     def hear(self, updates: Iterable[Update]) -> None:
@@ -81,6 +101,8 @@ class Desk:
                 group.create_task(self._keep_log())
                 for output in self._outputs:
                     group.create_task(output.run())
+                for sharing, where in self._sharings:
+                    group.create_task(_share(sharing, where))
                 if commands:
                     loop.add_reader(commands, self._take, commands, group)
                 try:
@@ -100,6 +122,9 @@ class Desk:
             name = change.event.preferred.event_id if change.event else change.key
             return self._machine.fault("rules", f"Event {name} could not be judged; look at it ({error!r})", now)
 
+    def _learn(self, change: Happening, waited: bool) -> None:
+        self._tell(self._machine.learn(change, waited, self._clock.now()))
+
     def _tell(self, changes: Sequence[Happening], logged: bool = False) -> None:
         if not changes:
             return
@@ -109,6 +134,8 @@ class Desk:
                 self._speaker.hear(change)
             for output in self._outputs:
                 output.put(change)
+            for sharing, _ in self._sharings:
+                sharing.put(change)
         if not logged:
             self._unlogged += changes
             self._to_log.set()
@@ -118,15 +145,14 @@ class Desk:
             self._latest = ordered[-1].time
             self._send(ordered)
 
-    def _notify(self, subject: str, text: str) -> None:
-        logger.log(logging.WARNING if text else logging.INFO, "%s: %s", subject, text or "working again")
-        self._send([Notice(subject, text)])
-
     def _take(self, commands: Connection, group: asyncio.TaskGroup) -> None:
         try:
             command: Command = commands.recv()
         except (EOFError, OSError):
             asyncio.get_running_loop().remove_reader(commands)
+            return
+        if isinstance(command, AlarmRegion):
+            group.create_task(self._set_region(command))
             return
         if not isinstance(command, AlarmCommand):
             group.create_task(self._curate(command))
@@ -135,6 +161,17 @@ class Desk:
             self._tell(self._machine.obey(command, self._clock.now()))
         except QuakeshadeError as error:
             self._send([Refused(command, str(error))])
+
+    def _guard(self, region: AlarmRegion) -> None:
+        self._machine.rules.set_extra(region.rules())
+        self._send([region])
+
+    async def _set_region(self, region: AlarmRegion) -> None:
+        try:
+            self._guard(region)
+            await asyncio.wrap_future(self._writer.submit(region.write, self._log, self._clock.now()))
+        except QuakeshadeError as error:
+            self._send([Refused(region, str(error))])
 
     async def _curate(self, asked: Curation) -> None:
         try:
@@ -174,3 +211,10 @@ class Desk:
             self._exchange()
         except QuakeshadeError as error:
             logger.error("%d changes of alarms and feeds were not logged: %s", len(self._unlogged), error)
+
+
+async def _share(sharing: Sharing, where: Hub | Hubs) -> None:
+    """An MQTT feed is written to only once a hub has been heard through it."""
+    if isinstance(where, Hubs):
+        await where.found.wait()
+    await sharing.run(where.root)

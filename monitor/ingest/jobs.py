@@ -1,5 +1,6 @@
 """What a display asks the ingest process to do, and what it hears back."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 from feeds.delivery import Health
 from feeds.formats.options import ReadOptions
 from monitor.alarms.records import AlarmChange, AlarmCommand, ShelfChange
+from monitor.alarms.region import AlarmRegion
 from monitor.config import Config
 from monitor.store.curation import Curation
 from monitor.store.event import Change
 
-Command = AlarmCommand | Curation
+logger = logging.getLogger(__name__)
+
+Command = AlarmCommand | AlarmRegion | Curation
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +69,11 @@ class Notice:
 
 
 Job = Replay | Watch
-Update = Change | Health | AlarmChange | ShelfChange | CaughtUp | Fault | Refused | Notice
+Update = Change | Health | AlarmChange | ShelfChange | AlarmRegion | CaughtUp | Fault | Refused | Notice
 Send = Callable[[Iterable[Update]], None]
 """Never waits for the display."""
+
+
+def notify(send: Send, subject: str, text: str) -> None:
+    logger.log(logging.WARNING if text else logging.INFO, "%s: %s", subject, text or "working again")
+    send([Notice(subject, text)])

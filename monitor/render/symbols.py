@@ -1,21 +1,29 @@
 """Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms."""
 
-from collections.abc import Sequence
-
 import moderngl
 import numpy as np
 
 from monitor.render import raw
 from monitor.render.programs import Programs
 from monitor.scene.history import History
-from monitor.scene.palette import Rgb
+from monitor.scene.palette import Palette
 from monitor.scene.situation import Situation
 from monitor.scene.symbols import AGE_LIMITS_S, diameter_px
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
 
-_SYMBOL = np.dtype([("steps", "i4", 3), ("superseded_by", "i4"), ("origin_time", "f4", 2), ("diameter_px", "f4")])
+_SYMBOL = np.dtype(
+    [
+        ("steps", "i4", 3),
+        ("superseded_by", "i4"),
+        ("origin_time", "f4", 2),
+        ("diameter_px", "f4"),
+        ("depth", "f4", 2),
+    ]
+)
 _SUPERSEDED_AT = 12
+_VEIL = (0.02, 0.03, 0.05, 0.5)
+_NO_DEPTH_KM = -1e6
 
 
 def _split(seconds: Array) -> Array:
@@ -28,11 +36,14 @@ class SymbolPainter:
         self._context, self._program, self._relief = programs.context, programs.get("symbol", "symbol"), relief
         self._history: History | None = None
         self._uploaded = self._superseded = 0
+        self._listed: Array | None = None
+        self._veil = programs.context.vertex_array(programs.get("screen", "plain"), [])
         self._allocate(1024)
 
     def _allocate(self, count: int) -> None:
         self._buffer = self._context.buffer(reserve=count * _SYMBOL.itemsize)
-        content = [(self._buffer, "3i 1i 2f 1f", *(_SYMBOL.names or ()))]
+        self._flags, self._listed = self._context.buffer(reserve=count), None
+        content = [(self._buffer, "3i 1i 2f 1f 2f", *(_SYMBOL.names or ())), (self._flags, "1f1", "listed")]
         self._array = self._context.vertex_array(self._program, content)
 
     def _upload(self, history: History) -> None:
@@ -41,15 +52,18 @@ class SymbolPainter:
         if len(history) == self._uploaded:
             return
         if len(history) * _SYMBOL.itemsize > self._buffer.size:
-            old_array, old_buffer = self._array, self._buffer
+            old = self._buffer, self._array, self._flags
             self._allocate(2 * len(history))
-            self._context.copy_buffer(self._buffer, old_buffer)
-            old_array.release()
-            old_buffer.release()
+            self._context.copy_buffer(self._buffer, old[0])
+            for resource in old:
+                resource.release()
         new = slice(self._uploaded, len(history))
         longitude, latitude = np.nan_to_num([history["longitude"][new], history["latitude"][new]])
         symbols = np.empty(len(longitude), _SYMBOL)
-        symbols["steps"] = to_steps(to_ecef(longitude, latitude, self._relief.height_at(longitude, latitude)))
+        ground_m, depth_km = self._relief.height_at(longitude, latitude), history["depth_km"][new]
+        symbols["steps"] = to_steps(to_ecef(longitude, latitude, ground_m))
+        under_m = ground_m + 1000 * depth_km * self._relief.exaggeration
+        symbols["depth"] = np.nan_to_num(np.c_[depth_km, under_m], nan=_NO_DEPTH_KM)
         symbols["superseded_by"] = history["superseded_by"][new]
         symbols["origin_time"] = _split(history["origin_time"][new])
         symbols["diameter_px"] = diameter_px(history["magnitude"][new]) * history["real"][new]
@@ -59,17 +73,44 @@ class SymbolPainter:
                 self._buffer.write(history["superseded_by"][row : row + 1], row * _SYMBOL.itemsize + _SUPERSEDED_AT)
         self._uploaded, self._superseded = len(history), len(history.superseded)
 
-    def draw(self, situation: Situation, colours: Sequence[Rgb], scale: float) -> None:
-        """Into the sheet in use, with one colour for each class of age."""
+    def _mark(self, listed: Array) -> None:
+        if listed is not self._listed:
+            flags = np.zeros(self._flags.size, np.uint8)
+            flags[listed] = 255
+            self._flags.write(flags)
+            self._listed = listed
+
+    def draw(
+        self,
+        situation: Situation,
+        palette: Palette,
+        scale: float,
+        listed: Array | None,
+        depth_limits_km: tuple[float, float, float] | None,
+    ) -> None:
+        """Into the sheet in use. Rows that are not `listed` are dimmed. With depth limits, it shows hypocentres."""
         self._upload(situation.history)
+        raw.for_overlay()
+        if depth_limits_km:
+            self._veil.program["colour"].value = _VEIL
+            self._veil.render(moderngl.TRIANGLES, 3)
+        if listed is not None:
+            self._mark(listed)
         if situation.known:
-            self._program["known"].value, self._program["scale"].value = situation.known, scale
-            self._program["now"].value = tuple(_split(np.array(situation.now)))
-            self._program["oldest_s"].value = min(situation.oldest_s, 1e30)
-            self._program["age_limits_s"].value, self._program["age_colours"].value = AGE_LIMITS_S, colours
-            raw.for_overlay()
+            uniforms = {
+                "known": situation.known,
+                "now": tuple(_split(np.array(situation.now))),
+                "oldest_s": min(situation.oldest_s, 1e30),
+                "scale": scale,
+                "filtered": listed is not None,
+                "underground": bool(depth_limits_km),
+                "limits": depth_limits_km or AGE_LIMITS_S,
+                "colours": palette.depths if depth_limits_km else palette.ages,
+            }
+            for name, value in uniforms.items():
+                self._program[name].value = value
             self._array.render(moderngl.POINTS, situation.known)
 
     def release(self) -> None:
-        self._array.release()
-        self._buffer.release()
+        for resource in (self._array, self._buffer, self._flags, self._veil):
+            resource.release()

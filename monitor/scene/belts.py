@@ -23,7 +23,7 @@ from monitor.scene.ground import Caption
 from monitor.scene.history import History
 from monitor.scene.overlay import Drawing, Switch
 from monitor.scene.situation import Situation
-from monitor.seismology.catalog import DAY_S, Catalog, Indices, is_earthquake
+from monitor.seismology.catalog import DAY_S, Catalog, Indices
 from monitor.terrain.relief import Relief
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import Edit, OccluderBuilder
@@ -210,8 +210,7 @@ class _Follower:
 
 
 def _catalog(history: History, rows: Indices) -> Catalog:
-    events = filter(None, (history.changes[row].event for row in rows.tolist()))
-    return Catalog.of((event.key, event.preferred) for event in events if is_earthquake(event.preferred))
+    return history.catalog(rows[history["earthquake"][rows]])
 
 
 class _Scanner:

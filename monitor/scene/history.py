@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from monitor.seismology.catalog import Catalog, is_earthquake
 from monitor.store.event import Change, Event
 from monitor.terrain.ellipsoid import Array
 
 NEVER = 2**31 - 1
 _NUMBERS = ("time", "origin_time", "longitude", "latitude", "depth_km", "magnitude")
-_COLUMNS = dict.fromkeys(_NUMBERS, np.float64) | {"key": np.int64, "real": np.bool_, "superseded_by": np.int32}
+_COLUMNS = dict.fromkeys(_NUMBERS, np.float64) | {"key": np.int64, "superseded_by": np.int32}
+_COLUMNS |= dict.fromkeys(("real", "earthquake", "mechanism"), np.bool_)
 
 
 class History:
@@ -76,6 +78,9 @@ class History:
         assert event, "a row that only says an event was merged away"
         return event
 
+    def catalog(self, rows: Array) -> Catalog:
+        return Catalog(*(self[column][rows] for column in ("key", *_NUMBERS[1:])))
+
     def since(self, moment: float) -> "History":
         """Without the events of which nothing has been heard since then."""
         recent = set(self["key"][self.known(moment) :].tolist())
@@ -86,7 +91,11 @@ class History:
 
 def _row(change: Change) -> tuple[float | None, ...]:
     if change.event is None:
-        return change.time, *[math.nan] * (len(_NUMBERS) - 1), change.key, False, NEVER
+        return change.time, *[math.nan] * (len(_NUMBERS) - 1), change.key, NEVER, False, False, False
     report = change.event.preferred
     place = report.origin_time, report.longitude, report.latitude, report.depth_km, report.magnitude
-    return change.time, *place, change.key, not (report.cancelled or report.test), NEVER
+    real, mechanism = (
+        not (report.cancelled or report.test),
+        None not in (report.rake_deg, report.strike_deg, report.dip_deg),
+    )
+    return change.time, *place, change.key, NEVER, real, is_earthquake(report), mechanism

@@ -17,6 +17,8 @@ def _rgb(*colours: str) -> tuple[Rgb, ...]:
 class Palette:
     ages: tuple[Rgb, ...]
     """Youngest first."""
+    depths: tuple[Rgb, ...]
+    """Shallowest first."""
     ramp: tuple[Rgb, ...] = ()
     """For intensity, from felt to the top of the scale. Without one, each scale keeps its customary colours."""
 
@@ -31,9 +33,11 @@ class Palette:
 
 
 PALETTES = {
-    "standard": Palette(_rgb("ff4d4d", "ff9f38", "f2df63", "b9c2cc")),
+    "standard": Palette(_rgb("ff4d4d", "ff9f38", "f2df63", "b9c2cc"), _rgb("ffe98a", "ff9f38", "4fd1a5", "5b8cff")),
     # Blue to yellow to white, ever lighter: it needs no telling of red from green.
     "colour-blind": Palette(
-        _rgb("ffffff", "ffc533", "56b4e9", "6c7a96"), _rgb("2f55c8", "56a0e9", "d9a520", "ffe14d", "ffffff")
+        _rgb("ffffff", "ffc533", "56b4e9", "6c7a96"),
+        _rgb("ffffff", "ffc533", "56b4e9", "3f62d8"),
+        _rgb("2f55c8", "56a0e9", "d9a520", "ffe14d", "ffffff"),
     ),
 }

@@ -1,6 +1,6 @@
 """The caches of everything that is draped, kept in step with the situation."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 
 from monitor.config import Config
 from monitor.scene.belts import Belts
@@ -26,7 +26,9 @@ class Scene:
         self.belts = Belts(config.belts, relief, ticks)
         """It is updated before the rest, since the situation takes strikes from it."""
         self.zones, self.fronts = VolumeCache(), VolumeCache()
-        self._relief = relief
+        self.sketches: Mapping[Hashable, Shape] = {}
+        """The operator's own shapes. Like the fronts, they may change with every frame."""
+        self._relief, self._fleeting = relief, dict[Hashable, Shape]()
         self._zones = Overlay(ZoneArtist(config.shaking, relief).draw, relief, self.zones)
         self._front_builder, self._front_drawing = OccluderBuilder(relief), Drawing()
 
@@ -63,9 +65,10 @@ class Scene:
         too_far = {layer.number for layer in self.layers.layers if range_m > 1000 * (layer.settings.within_km or 1e9)}
         self.layers.cache.hidden_layers = frozenset(number for number in hidden | too_far if number < Switch.ZONES)
         self.zones.hidden_layers = self.fronts.hidden_layers = hidden
-        gone: dict[Hashable, Shape | None] = dict.fromkeys(self._front_drawing.shapes)
+        gone: dict[Hashable, Shape | None] = dict.fromkeys(self._fleeting)
         self._front_drawing = Drawing() if Switch.FRONTS in hidden else draw_fronts(situation, self._relief)
-        self.fronts.apply(self._front_builder.update(gone | self._front_drawing.shapes))
+        self._fleeting = {**self._front_drawing.shapes, **self.sketches}
+        self.fronts.apply(self._front_builder.update(gone | self._fleeting))
         self._zones.show((zoned_events(situation), palette), None if wait else _PATIENCE_S)
 
     def close(self) -> None:

@@ -1,12 +1,20 @@
-"""What an epicentre's disc says: magnitude by its size, and age by its colour."""
+"""What an epicentre's disc says: magnitude by its size, and by its colour, age; or underground, depth."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-
 AGE_LIMITS_S = (3600.0, 86400.0, 7 * 86400.0)
+_DEPTH_LIMITS_KM = ((3.0, 6.0, 9.0), (5.0, 10.0, 15.0), (15.0, 35.0, 70.0), (70.0, 150.0, 300.0))
+_SAMPLE = 2000
+
+
+def depth_limits_km(depths_km: Any) -> tuple[float, float, float]:
+    """The classes that share the events out most evenly."""
+    sample = depths_km[:: len(depths_km) // _SAMPLE + 1]
+    sample = sample[~np.isnan(sample)]
+    return max(_DEPTH_LIMITS_KM, key=lambda limits: np.sqrt(np.bincount(np.digitize(sample, limits))).sum())
 
 
 def diameter_px(magnitude: ArrayLike) -> Any:

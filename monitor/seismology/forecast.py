@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from feeds.report import Report
 from monitor.config.shaking import ShakingSection
+from monitor.language import Phrase
 from monitor.seismology import hypocentre
 from monitor.seismology.fields import Contoured, Field, Footprint, Oval, Shaking
 from monitor.seismology.geodesy import Plane
@@ -119,11 +120,11 @@ def forecast(report: Report, settings: ShakingSection) -> Forecast | None:
     )
     caveats = list(model.caveats(source))
     if report.depth_km is None:
-        caveats.append(f"The depth is unknown and taken as {source.depth_km:g} km.")
+        caveats.append(Phrase("The depth is unknown and taken as {:g} km.", source.depth_km))
     if report.rupture and not source.rupture:
-        caveats.append(f"The supplied rupture has more than {MOST_CORNERS} corners and is not used.")
+        caveats.append(Phrase("The supplied rupture has more than {} corners and is not used.", MOST_CORNERS))
     if report.magnitude >= LARGE and not source.rupture:
-        caveats.append("A point source understates shaking along the fault.")
+        caveats.append(Phrase("A point source understates shaking along the fault."))
     return Forecast(
         model=model.name,
         estimate=True,

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from monitor.language import Phrase
 from monitor.seismology.catalog import Indices, Unavailable
 from monitor.seismology.geodesy import Floats
 
@@ -46,7 +47,7 @@ def frequencies(magnitudes: Floats) -> Frequencies:
 def completeness(bins: Frequencies) -> float | Unavailable:
     """Mc by maximum curvature (Wiemer & Wyss 2000), plus 0.2 (Woessner & Wiemer 2005)."""
     if (total := bins.count.sum()) < FEWEST:
-        return Unavailable(f"Mc needs {FEWEST} events with a magnitude; there are {total}.")
+        return Unavailable(Phrase("Mc needs {} events with a magnitude; there are {}.", FEWEST, total))
     return round(float(bins.magnitude[bins.count.argmax()]) + _MC_CORRECTION, 1)
 
 
@@ -66,9 +67,9 @@ def gutenberg_richter(bins: Frequencies, mc: float) -> GutenbergRichter | Unavai
     complete = bins.magnitude > mc - BIN / 2
     excess, weights = bins.magnitude[complete] - mc, bins.count[complete]
     if (count := int(weights.sum())) < FEWEST:
-        return Unavailable(f"A b-value needs {FEWEST} events of M{mc:.1f} or more; there are {count}.")
+        return Unavailable(Phrase("A b-value needs {} events of M{:.1f} or more; there are {}.", FEWEST, mc, count))
     if np.count_nonzero(weights) == 1:
-        return Unavailable(f"All events of M{mc:.1f} or more have the same magnitude.")
+        return Unavailable(Phrase("All events of M{:.1f} or more have the same magnitude.", mc))
     mean = float(excess @ weights) / count
     b = math.log10(1 + BIN / mean) / BIN
     error = math.log(10) * b**2 * math.sqrt((excess - mean) ** 2 @ weights / (count * (count - 1)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf
 
+from monitor.language import Phrase
 from monitor.seismology.fields import Field
 from monitor.seismology.geodesy import Plane
 from monitor.seismology.rupture import Rupture
@@ -41,12 +42,18 @@ class Model:
     def caveats(self, source: Source) -> Iterator[str]:
         smallest, largest = self.magnitudes
         if source.magnitude < smallest:
-            yield f"M{source.magnitude:g} is below the range of {self.name}, which starts at M{smallest:g}."
+            yield Phrase(
+                "M{:g} is below the range of {}, which starts at M{:g}.", source.magnitude, self.name, smallest
+            )
         if source.magnitude > largest:
-            yield f"M{source.magnitude:g} is above the range of {self.name}, which ends at M{largest:g}."
+            yield Phrase("M{:g} is above the range of {}, which ends at M{:g}.", source.magnitude, self.name, largest)
         if source.depth_km > self.deepest_km:
             yield (
-                f"A depth of {source.depth_km:g} km is outside the range of {self.name}, "
-                f"which ends at {self.deepest_km:g} km."
+                Phrase(
+                    "A depth of {:g} km is outside the range of {}, which ends at {:g} km.",
+                    source.depth_km,
+                    self.name,
+                    self.deepest_km,
+                )
             )
         yield from self.assumptions(source)

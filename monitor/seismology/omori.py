@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.language import Phrase
 from monitor.seismology.catalog import Unavailable
 from monitor.seismology.geodesy import Floats
 
@@ -45,9 +46,9 @@ def fit(days: Floats) -> Omori | Unavailable:
 
     days = np.sort(days)
     if len(days) < FEWEST:
-        return Unavailable(f"An Omori fit needs {FEWEST} aftershocks from Mc up; there are {len(days)}.")
+        return Unavailable(Phrase("An Omori fit needs {} aftershocks from Mc up; there are {}.", FEWEST, len(days)))
     if days[-1] < 2 * days[0]:
-        return Unavailable("The events start too long after the mainshock to show a decay.")
+        return Unavailable(Phrase("The events start too long after the mainshock to show a decay."))
 
     def misfit(guess: Floats) -> float:
         c_days, p = math.exp(guess[0]), guess[1]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.config.belts import Regime
+from monitor.language import Phrase
 from monitor.seismology import omori
 from monitor.seismology.catalog import Unavailable
 
@@ -68,10 +69,12 @@ def odds(regime: Regime, mainshock: float, magnitude: float, start_days: float, 
 def outlook(regime: Regime, mainshock: float, depth_km: float, start_days: float) -> Outlook | Unavailable:
     """For each whole magnitude from 5 up to the mainshock's, and for the mainshock's own."""
     if mainshock < _SMALLEST_MAINSHOCK:
-        return Unavailable(f"Probabilities need a mainshock of M{_SMALLEST_MAINSHOCK:g}; this is M{mainshock:g}.")
-    caveats = ["The parameters are generic: they are not fitted to this sequence, and the regime is a setting."]
+        return Unavailable(
+            Phrase("Probabilities need a mainshock of M{:g}; this is M{:g}.", _SMALLEST_MAINSHOCK, mainshock)
+        )
+    caveats = [Phrase("The parameters are generic: they are not fitted to this sequence, and the regime is a setting.")]
     if mainshock < 6 or depth_km > 50:
-        caveats.append("The model was calibrated on mainshocks of M6 and above, no deeper than 50 km.")
+        caveats.append(Phrase("The model was calibrated on mainshocks of M6 and above, no deeper than 50 km."))
     magnitudes = [*map(float, range(5, math.ceil(mainshock))), mainshock]
     table = tuple(odds(regime, mainshock, size, start_days, days) for size in magnitudes for days in SPANS_DAYS)
     return Outlook(f"Reasenberg-Jones, generic {regime} (Page et al. 2016)", start_days, table, tuple(caveats))

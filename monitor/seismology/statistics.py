@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from monitor.config.belts import Regime
+from monitor.language import Phrase
 from monitor.seismology import magnitudes, omori, reasenberg_jones, windows
 from monitor.seismology.catalog import DAY_S, Catalog, Unavailable
 from monitor.seismology.geodesy import Floats, Plane
@@ -47,23 +48,25 @@ def _decay(events: Catalog, main: int | None, mc: float | Unavailable) -> omori.
     if isinstance(mc, Unavailable):
         return mc
     if main is None:
-        return Unavailable("No event has a magnitude.")
+        return Unavailable(Phrase("No event has a magnitude."))
     later = events[(events.time > events.time[main]) & (magnitudes.binned(events.magnitude) >= mc)]
     days, size = (later.time - events.time[main]) / DAY_S, events.magnitude[main]
     distance_km = Plane(events.longitude[main], events.latitude[main]).distance_km(later.longitude, later.latitude)
     strangers = np.count_nonzero((distance_km > windows.reach_km(size)) | (days > windows.days(size)))
     if strangers > len(later) / 5:
-        return Unavailable(f"{strangers} of the {len(later)} events after the largest are not its aftershocks.")
+        return Unavailable(
+            Phrase("{} of the {} events after the largest are not its aftershocks.", strangers, len(later))
+        )
     return omori.fit(days)
 
 
 def _outlook(events: Catalog, main: int | None, now: float, regime: Regime) -> reasenberg_jones.Outlook | Unavailable:
     if main is None:
-        return Unavailable("No event has a magnitude.")
+        return Unavailable(Phrase("No event has a magnitude."))
     size, days = float(events.magnitude[main]), max(float(now - events.time[main]) / DAY_S, 0.0)
     outlook = reasenberg_jones.outlook(regime, size, events.depth_km[main], days)
     if days > windows.days(size) and not isinstance(outlook, Unavailable):
-        return Unavailable(f"The largest event is {days:,.0f} days old, and its aftershock window has closed.")
+        return Unavailable(Phrase("The largest event is {:,.0f} days old, and its aftershock window has closed.", days))
     return outlook
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from feeds.formats.values import is_row_number
 from feeds.report import Report
 from monitor.config.store import Authority
+from monitor.language import translatable
 from monitor.store.association import Group
 from monitor.store.event import Event
 from monitor.store.orders import Orders
@@ -42,26 +43,29 @@ def _prefer(
 ) -> tuple[Record, str]:
     """Each test in turn keeps the best candidates. The reason is the test that leaves one."""
     tests: list[tuple[str, Callable[[Record], float]]] = [
-        ("the others are cancelled", lambda one: one not in withdrawn),
-        ("pinned by {}", lambda one: orders.pins[one.id].number if one.id in orders.pins else 0),
-        ("the latest revision", lambda one: not any(_supersedes(other, one) for other in candidates)),
-        ("located, not assumed", lambda one: not one.report.assumed_hypocentre),
-        ("has a magnitude", lambda one: one.report.magnitude is not None),
-        ("the authority for the region", lambda one: -_rank(one.report, authorities)),
-        ("reviewed", lambda one: one.report.reviewed),
-        ("a catalogue entry, not a warning", lambda one: not one.report.warning),
-        ("the newest", lambda one: revision(one.report)[1]),
-        ("the others are far smaller", lambda one: not any(_dwarfs(other.report, one.report) for other in candidates)),
+        (translatable("the others are cancelled"), lambda one: one not in withdrawn),
+        (translatable("pinned by {}"), lambda one: orders.pins[one.id].number if one.id in orders.pins else 0),
+        (translatable("the latest revision"), lambda one: not any(_supersedes(other, one) for other in candidates)),
+        (translatable("located, not assumed"), lambda one: not one.report.assumed_hypocentre),
+        (translatable("has a magnitude"), lambda one: one.report.magnitude is not None),
+        (translatable("the authority for the region"), lambda one: -_rank(one.report, authorities)),
+        (translatable("reviewed"), lambda one: one.report.reviewed),
+        (translatable("a catalogue entry, not a warning"), lambda one: not one.report.warning),
+        (translatable("the newest"), lambda one: revision(one.report)[1]),
+        (
+            translatable("the others are far smaller"),
+            lambda one: not any(_dwarfs(other.report, one.report) for other in candidates),
+        ),
     ]
     if len(candidates) == 1:
-        return candidates[0], "the only solution"
+        return candidates[0], translatable("the only solution")
     for reason, merit in tests:
         merits = [merit(candidate) for candidate in candidates]
         candidates = [candidate for candidate, its in zip(candidates, merits, strict=True) if its == max(merits)]
         if len(candidates) == 1:
             pin = orders.pins.get(candidates[0].id)
             return candidates[0], reason.format(pin and pin.who)
-    return candidates[0], "first by name among equals"
+    return candidates[0], translatable("first by name among equals")
 
 
 def _withdrawn(group: Group) -> set[Record]:

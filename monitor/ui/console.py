@@ -10,6 +10,7 @@ from typing import Literal
 
 from feeds.errors import QuakeshadeError
 from monitor.alarms.records import Acknowledge, Alarm, AlarmChange
+from monitor.alarms.region import AlarmRegion
 from monitor.belts.sequences import Sequence
 from monitor.clock import Clock
 from monitor.config import Config
@@ -46,6 +47,7 @@ class Console:
         """What is wrong with each of the alarms' outputs, if anything."""
         self.sounded: Alarm | None = None
         """The last alarm that sounded, until the display has turned to it."""
+        self.alarm_region = AlarmRegion()
         self._ingest, self._clock = ingest, clock
         self._real, self._rehearsal = Story(), Story()
         self._assessor = Assessor(config.shaking, self.sites)
@@ -114,6 +116,8 @@ class Console:
             self.loaded = True
         elif isinstance(update, Refused):
             self.say(update.text)
+        elif isinstance(update, AlarmRegion):
+            self.alarm_region = update
         elif isinstance(update, Notice):
             self.outputs[update.subject] = update.text
         elif isinstance(update, Fault):
@@ -179,7 +183,7 @@ class Console:
             self.send(Acknowledge(alarm.id, self.operator))
 
     def send(self, command: Command) -> None:
-        if self.drill:
+        if self.drill and not isinstance(command, AlarmRegion):
             self.drill.send(command, self.now)
         elif self.mode == "live" and self._ingest:
             self._ingest.send(command)

@@ -10,14 +10,19 @@ from feeds.report import Report
 from monitor.scene.overlay import Switch
 from monitor.scene.palette import PALETTES, Palette
 from monitor.scene.situation import Situation
+from monitor.seismology.section import Section
 from monitor.terrain.camera import Camera
 from monitor.ui.console import Console
+from monitor.ui.listing import Listing, Subset
 from monitor.ui.map_view import MapView
 from monitor.ui.navigation import TILTED_DEG, framing
 from monitor.ui.preferences import Preferences
+from monitor.ui.study import Study
 from monitor.ui.widgets import Box, Point
 
 Memory = TypeVar("Memory")
+Drag = Callable[[Point, bool], None]
+"""Is told where the pointer is, and whether the button has been let go."""
 
 
 @dataclass(slots=True)
@@ -27,6 +32,18 @@ class Tool:
     prompt: str
     click: Callable[["Desk", Point], None]
     confirm: Callable[["Desk"], None] | None = None
+    grab: Callable[["Desk", Point], Drag | None] | None = None
+    """Asked at each press whether it wants the drag, which otherwise moves the ground."""
+
+
+@dataclass(frozen=True, slots=True)
+class Inspected:
+    """What was clicked on the ground."""
+
+    title: str
+    facts: dict[str, str]
+    subset: Subset | None
+    """Its events, if it is a belt."""
 
 
 @dataclass
@@ -35,6 +52,7 @@ class Desk:
     map: MapView
     preferences: Preferences
     situation: Situation
+    study: Study
     map_box: Box = field(default=Box(0, 0, 1, 1))
     scale: float = 1.0
     """Pixels to a point."""
@@ -42,8 +60,9 @@ class Desk:
     selected_key: int | None = None
     solution: int = 0
     """Which of the focused card's solutions is marked, for pinning and splitting."""
-    inspected: tuple[str, dict[str, str]] | None = None
-    """The title and facts of what was clicked on the ground."""
+    listing: Listing = field(default_factory=Listing)
+    inspected: Inspected | None = None
+    section: Section | None = None
     dialog: Callable[["Desk"], None] | None = None
     dialog_box: Box = field(default=Box(0, 0, 0, 0))
     tool: Tool | None = None
@@ -87,6 +106,7 @@ class Desk:
 
     def select(self, key: int | None) -> None:
         self.selected_key, self.solution, self.inspected = key, 0, None
+        self.listing.scroll_frames = 3
 
     def camera_on(self, report: Report) -> Camera:
         range_m = float(np.interp(report.magnitude or 6, (3, 6, 8, 9), (150e3, 400e3, 800e3, 1400e3)))

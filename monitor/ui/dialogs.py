@@ -13,6 +13,7 @@ from imgui_bundle import imgui
 from feeds.errors import QuakeshadeError
 from feeds.report import Report
 from monitor.alarms.records import Shelve
+from monitor.alarms.region import AlarmRegion
 from monitor.drill.debrief import Debrief
 from monitor.drill.scenario import Scenario
 from monitor.language import _
@@ -95,6 +96,22 @@ class Shelving:
                         Shelve(self.magnitude, circle, 3600 * self.hours, self.reason, desk.console.operator)
                     )
                     desk.dialog = None
+
+
+@dataclass
+class Guarding:
+    corners: tuple[tuple[float, float], ...]
+    magnitude: float = 3.0
+
+    def __call__(self, desk: Desk) -> None:
+        with dialog(desk, _("Alarm region"), 420):
+            paragraph(_("An event in the region raises a high alarm. The other rules still hold."), theme.DIM)
+            if imgui.is_window_appearing():
+                imgui.set_keyboard_focus_here()
+            self.magnitude = _number(_("From this magnitude"), self.magnitude, "%.1f")
+            if _closing(desk, _("Set it")):
+                desk.console.send(AlarmRegion(self.corners, self.magnitude, desk.console.operator))
+                desk.dialog = None
 
 
 def _searchable(name: str) -> str:

@@ -16,12 +16,26 @@ from monitor.language import _, speak
 from monitor.render.screen import Screen
 from monitor.scene.overlay import Switch
 from monitor.terrain.ellipsoid import Array
-from monitor.ui import deeds, theme
+from monitor.ui import deeds, sketching, theme
 from monitor.ui.console import Console
 from monitor.ui.desk import Desk
 from monitor.ui.map_view import MapView
-from monitor.ui.panels import annotations, banners, cards, event_list, inspector, legend, side, timeline, title, top_bar
+from monitor.ui.panels import (
+    annotations,
+    banners,
+    cards,
+    depth_section,
+    event_list,
+    inspector,
+    legend,
+    side,
+    timeline,
+    title,
+    top_bar,
+    underground,
+)
 from monitor.ui.preferences import Preferences
+from monitor.ui.study import Study
 from monitor.ui.widgets import Box, panel
 
 log = logging.getLogger(__name__)
@@ -44,9 +58,10 @@ class Display:
         map_only: bool = False,
     ) -> None:
         """With `map_only` the map fills the picture, under a title."""
-        self._map_only = map_only
+        self._map_only, self._shows_section = map_only, False
         speak(preferences.language or console.config.display.language)
-        self.desk = Desk(console, MapView(context, console.config, console.ticks), preferences, console.advance(None))
+        map_view = MapView(context, console.config, console.ticks)
+        self.desk = Desk(console, map_view, preferences, console.advance(None), Study(console.ticks))
         self._screen = Screen(context, in_window)
         self._interface = imgui.create_context(), implot.create_context()
         io = imgui.get_io()
@@ -71,6 +86,8 @@ class Display:
             else (0, top_bar.HEIGHT * (not self._map_only), 0, 0)
         )
         left, top, right, bottom = (int(margin * desk.scale) for margin in margins)
+        self._shows_section = bool(desk.section) and not sketching.cutting(desk)
+        bottom += int(depth_section.HEIGHT * desk.scale) * self._shows_section
         width, height = max(size[0] - left - right, 1), max(size[1] - top - bottom, 1)
         desk.map_box = Box(*(pixels / desk.scale for pixels in (left, top, width, height)))
         return width, height
@@ -80,6 +97,8 @@ class Display:
         desk = self.desk
         self._advance()
         self.attempt("belts", self._follow_belts, wait)
+        self.attempt("filter", self._filter)
+        desk.study.begin_frame(wait)
         self.attempt("map", self._draw_map, self.lay_out(size), wait)
         corner = round(desk.map_box.x * desk.scale), round(desk.map_box.y * desk.scale)
         # Panels take their sizes from the frame before, so a picture that stands alone needs rehearsing.
@@ -136,10 +155,16 @@ class Display:
         if belts.survey.sequences is not desk.situation.sequences:
             desk.situation = desk.console.advance(desk.selected_key, belts.survey.sequences)
 
+    def _filter(self) -> None:
+        desk = self.desk
+        desk.listing.refresh(desk.situation, desk.map.scene.belts.survey)
+        desk.map.listed = desk.listing.rows if len(desk.listing.rows) < len(desk.situation.rows) else None
+
     def _draw_map(self, size: tuple[int, int], wait: bool) -> None:
         desk, playback = self.desk, self.desk.console.playback
         racing = playback and not playback.clock.paused and playback.clock.speed > _FASTEST_FRONTS
         hidden = desk.hidden | {Switch.FRONTS} if racing else desk.hidden
+        desk.map.scene.sketches = sketching.shapes(desk)
         desk.map.draw(desk.situation, size, desk.palette, hidden, desk.scale, wait)
 
     def _compose(self, size: tuple[int, int]) -> None:
@@ -154,15 +179,20 @@ class Display:
         imgui.backends.opengl3_new_frame()
         imgui.new_frame()
         area = desk.map_box
+        bottom = area.bottom + depth_section.HEIGHT * self._shows_section
         if not self._map_only:
             self._panel("top bar", top_bar.draw, Box(0, 0, width + 1, area.y + 1))
             if desk.preferences.panels:
                 with panel("left", Box(0, area.y, area.x + 1, height - area.y + 1)):
                     self._panel("cards", cards.draw, height - area.y - _LEAST_LIST_HEIGHT)
                     self._panel("event list", event_list.draw)
-                self._panel("right panel", side.draw, Box(area.right, area.y, width - area.right + 1, area.height + 1))
                 self._panel(
-                    "timeline", timeline.draw, Box(area.x, area.bottom, width - area.x + 1, height - area.bottom + 1)
+                    "right panel", side.draw, Box(area.right, area.y, width - area.right + 1, bottom - area.y + 1)
+                )
+                self._panel("timeline", timeline.draw, Box(area.x, bottom, width - area.x + 1, height - bottom + 1))
+            if self._shows_section:
+                self._panel(
+                    "section", depth_section.draw, Box(area.x, area.bottom, area.width + 1, bottom - area.bottom + 1)
                 )
         with panel("map", area, None):
             drawing = imgui.get_window_draw_list()
@@ -172,6 +202,7 @@ class Display:
             key = self._panel("legend", legend.draw) or []
             inspected = self._panel("inspector", inspector.draw, key[-1].y if key else area.bottom)
             drawing.channels_set_current(0)
+            self._panel("underground", underground.draw)
             self._panel("labels", annotations.draw, [*(taken or ()), *key, *(inspected or ())])
             drawing.channels_merge()
         if desk.dialog:
@@ -193,4 +224,5 @@ class Display:
         implot.destroy_context(self._interface[1])
         imgui.destroy_context(self._interface[0])
         self._screen.release()
+        self.desk.study.close()
         self.desk.map.close()

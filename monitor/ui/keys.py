@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from imgui_bundle import imgui
 
 from monitor.language import _, translatable
-from monitor.ui import deeds, dialogs, theme
+from monitor.ui import deeds, dialogs, sketching, theme
 from monitor.ui.desk import Desk
+from monitor.ui.listing import SORT_COLUMNS
 from monitor.ui.panels import event_list, layers, side
 from monitor.ui.widgets import fitted, heading, reserve, write
 
@@ -46,12 +47,8 @@ def _open(dialog: Callable[[], Callable[[Desk], None]]) -> Deed:
     return lambda desk: setattr(desk, "dialog", dialog())
 
 
-def _listing(desk: Desk) -> event_list.Listing:
-    return desk.memory(event_list.Listing)
-
-
 def _next_order(desk: Desk) -> None:
-    columns, listing = event_list.SORT_COLUMNS, _listing(desk)
+    columns, listing = SORT_COLUMNS, desk.listing
     listing.sort_by(columns[(columns.index(listing.column) + (not listing.descending)) % len(columns)])
 
 
@@ -64,7 +61,7 @@ def _confirm(desk: Desk) -> None:
 def _help(desk: Desk) -> None:
     with dialogs.dialog(desk, _("Keys"), 920):
         if imgui.begin_table("keys", 3):
-            for column in (("alarms", "events"), ("replay", "camera"), ("display",)):
+            for column in (("alarms", "events"), ("replay", "camera"), ("analysis", "display")):
                 imgui.table_next_column()
                 for title, bindings in map(GROUPS.__getitem__, column):
                     heading(_(title))
@@ -96,7 +93,7 @@ GROUPS: dict[str, tuple[str, list[Binding]]] = {
         [
             _keys("J  K", T("Next, previous in the list"), "jk", event_list.step, (1, -1)),
             _key("e", T("Sort the list another way"), _next_order),
-            _key("Ctrl+F", T("Filter the list"), _toggle(_listing, "wants_keyboard")),
+            _key("Ctrl+F", T("Filter the list"), _toggle(lambda desk: desk.listing, "wants_keyboard")),
             _key("w", T("Mark the next solution"), deeds.next_solution),
             _key("p", T("Pin the marked solution"), deeds.pin),
             _key("x", T("Split it off"), deeds.split),
@@ -148,14 +145,30 @@ GROUPS: dict[str, tuple[str, list[Binding]]] = {
             _keys("Shift+F1–F4", T("Save this view"), [f"Shift+{key}" for key in _VIEWS], deeds.save_view, range(1, 5)),
         ],
     ),
+    "analysis": (
+        T("Analysis"),
+        [
+            _key("i", T("List only this sequence or belt"), sketching.narrow),
+            _key("F5", T("See underground"), sketching.see_through),
+            _key("F6", T("Cut a depth section"), sketching.cut_section),
+            _key("q", T("Draw or edit the region"), sketching.draw_region),
+            Binding(
+                "Bksp  Del",
+                T("Remove a corner, the region"),
+                {"Backspace": sketching.remove_corner, "Delete": sketching.remove_region},
+            ),
+            _key("F7", T("List only the region"), sketching.filter_by_region),
+            _key("F8", T("Set or lift an alarm region"), sketching.alarm_in_region),
+        ],
+    ),
     "display": (
         T("Display"),
         [
             _keys(
                 f"1–{_TABS[-1]}",
-                T("The tabs on the right"),
+                T("A tab; again, its next page"),
                 _TABS,
-                lambda desk, tab: setattr(desk.preferences, "tab", tab),
+                side.choose,
                 range(len(_TABS)),
             ),
             _keys(

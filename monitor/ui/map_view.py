@@ -8,10 +8,12 @@ import numpy as np
 from monitor.config import Config
 from monitor.render.renderer import Renderer
 from monitor.render.symbols import SymbolPainter
+from monitor.scene.history import History
 from monitor.scene.overlay import Switch
 from monitor.scene.palette import Palette
 from monitor.scene.scene import Scene
 from monitor.scene.situation import Situation
+from monitor.scene.symbols import depth_limits_km
 from monitor.terrain.camera import View
 from monitor.terrain.ellipsoid import Array, to_ecef
 from monitor.terrain.quadtree import Selection
@@ -25,7 +27,11 @@ class MapView:
         self.scene = Scene(config, self.terrain.relief, ticks)
         self.navigation = Navigation(self._ground_height_m, ticks)
         self.renderer = Renderer(context, *self.scene.caches)
-        self.show_volumes = False
+        self.show_volumes = self.underground = False
+        self.listed: Array | None = None
+        """The rows that a filter has left, if there is one."""
+        self.depth_limits_km: tuple[float, float, float] | None = None
+        """Between the colours of the hypocentres, if the last frame showed them."""
         self.view = View(GLOBE, (1, 1))
         self._symbols = SymbolPainter(self.renderer.programs, self.terrain.relief)
         self._selection: Selection | None = None
@@ -57,8 +63,10 @@ class MapView:
         self._selection = self.terrain.settle(self.view) if wait else self.terrain.select(self.view)
         self.scene.update(situation, palette, hidden, self.view.camera.range_m, wait)
         self.renderer.draw(self._selection, scale, self.show_volumes)
+        depths_km = situation.history["depth_km"]
+        self.depth_limits_km = depth_limits_km(depths_km[situation.rows]) if self.underground else None
         if Switch.EPICENTRES not in hidden:
-            self._symbols.draw(situation, palette.ages, scale)
+            self._symbols.draw(situation, palette, scale, self.listed, self.depth_limits_km)
 
     def positions(self) -> Array:
         """Longitude, latitude and true height of the ground at every pixel. NaN for sky."""
@@ -78,12 +86,24 @@ class MapView:
     def locate(self, longitudes: Array, latitudes: Array) -> Array:
         return to_ecef(longitudes, latitudes, self.terrain.relief.height_at(longitudes, latitudes))
 
-    def project(self, position_ecef: Array) -> tuple[Array, Array]:
-        """Pixels, and whether each is in the picture and on this side of the globe."""
+    def project(self, position_ecef: Array, anywhere: bool = False) -> tuple[Array, Array]:
+        """Pixels, and whether each is on this side of the globe and, unless `anywhere` will do, in the picture."""
         pixels, ahead_m = self.view.project(position_ecef)
         rise_m = ((position_ecef - self.view.eye) * position_ecef).sum(axis=-1) / np.linalg.norm(position_ecef, axis=-1)
-        inside = ((pixels >= 0) & (pixels < self.view.size)).all(axis=-1)
-        return pixels, inside & (ahead_m > 0) & (rise_m < 9000)
+        return pixels, (anywhere | self._frames(pixels)) & (ahead_m > 0) & (rise_m < 9000)
+
+    def project_events(self, history: History, rows: Array) -> tuple[Array, Array]:
+        """Their discs, which underground are at the hypocentres."""
+        places = history["longitude"][rows], history["latitude"][rows]
+        pixels, seen = self.project(self.locate(*np.nan_to_num(places)), anywhere=self.underground)
+        if self.underground:
+            height_m = -1000 * history["depth_km"][rows] * self.terrain.relief.exaggeration
+            pixels, ahead_m = self.view.project(to_ecef(*places, height_m))
+            seen &= (ahead_m > 0) & self._frames(pixels)
+        return pixels, seen
+
+    def _frames(self, pixels: Array) -> Array:
+        return ((pixels >= 0) & (pixels < self.view.size)).all(axis=-1)
 
     def close(self) -> None:
         self.scene.close()

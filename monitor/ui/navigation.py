@@ -21,6 +21,7 @@ NEAREST_M, FURTHEST_M = 100.0, 40e6
 CLEARANCE_M = 30.0
 GLOBE = Camera(150.0, 15.0, 15e6)
 TILTED_DEG, _FLATTEST_DEG = -60.0, -5.0
+_POLAR_DEG = 72.0
 _FLIGHT_S = 1.2
 _HANDS_OFF_S = 10.0
 """After the operator moves the camera, no alarm moves it for this long."""
@@ -30,8 +31,16 @@ Height = Callable[[float, float], float]
 
 
 def _moved(camera: Camera, east_deg: float, north_deg: float) -> Camera:
-    longitude = (camera.longitude + east_deg + 180) % 360 - 180
-    return replace(camera, longitude=longitude, latitude=min(max(camera.latitude + north_deg, -90), 90))
+    """By degrees of arc. The heading is kept, except near a pole, where north turns too quickly to follow."""
+    if abs(camera.latitude) < _POLAR_DEG:
+        longitude = (camera.longitude + east_deg / math.cos(math.radians(camera.latitude)) + 180) % 360 - 180
+        return replace(camera, longitude=longitude, latitude=min(max(camera.latitude + north_deg, -90), 90))
+    axes = east_north_up(camera.longitude, camera.latitude)
+    x, y, z = np.array([math.radians(east_deg), math.radians(north_deg), 1]) @ axes
+    longitude, latitude = math.degrees(math.atan2(y, x)), math.degrees(math.atan2(z, math.hypot(x, y)))
+    east, north, _up = east_north_up(longitude, latitude) @ axes[1]
+    heading_deg = (camera.heading_deg + math.degrees(math.atan2(east, north))) % 360
+    return replace(camera, longitude=longitude, latitude=latitude, heading_deg=heading_deg)
 
 
 def pinned(camera: Camera, size: tuple[int, int], point_ecef: Array, pixel: Pixel) -> Camera:
@@ -136,8 +145,7 @@ class Navigation:
             right * math.cos(heading) + up * math.sin(heading),
             up * math.cos(heading) - right * math.sin(heading),
         )
-        narrowing = max(math.cos(math.radians(camera.latitude)), 0.05)
-        self._take(self.grounded(_moved(camera, east * step_deg / narrowing, north * step_deg)))
+        self._take(self.grounded(_moved(camera, east * step_deg, north * step_deg)))
 
     def zoom(self, size: tuple[int, int], factor: float, point_ecef: Array | None, pixel: Pixel) -> None:
         """Towards the point, which stays at its pixel; or towards the middle."""

@@ -1,4 +1,4 @@
-"""What a click on the map has hit: an event, or else the zones and the layer's feature at that ground."""
+"""What a click on the map has hit: an event, or else the zones and the belt at that ground."""
 
 import numpy as np
 
@@ -7,14 +7,13 @@ from monitor.scene.overlay import Switch
 from monitor.scene.symbols import diameter_px
 from monitor.scene.zones import zoned_events
 from monitor.seismology.forecast import forecast
-from monitor.terrain.ellipsoid import to_ecef, to_geodetic
-from monitor.ui import words
-from monitor.ui.desk import Desk
+from monitor.terrain.ellipsoid import to_geodetic
+from monitor.ui import belt_facts, words
+from monitor.ui.desk import Desk, Inspected
 from monitor.ui.widgets import Point
 
 _REACH = 4
 """In points."""
-_MOST_PROPERTIES = 6
 
 
 def ground_under(desk: Desk, point: Point) -> tuple[float, float] | None:
@@ -27,8 +26,7 @@ def event_at(desk: Desk, point: Point) -> int | None:
     history, rows = desk.situation.history, desk.situation.rows
     if Switch.EPICENTRES in desk.hidden or not len(rows):
         return None
-    places = history["longitude"][rows], history["latitude"][rows]
-    pixels, seen = desk.map.project(to_ecef(*places, desk.map.terrain.relief.height_at(*places)))
+    pixels, seen = desk.map.project_events(history, rows)
     radius = diameter_px(history["magnitude"][rows]) / 2
     gap = np.where(seen, np.hypot(*(desk.to_points(pixels) - point).T) - radius, np.inf)
     return int(history["key"][rows[gap.argmin()]]) if gap.min() <= _REACH else None
@@ -37,8 +35,9 @@ def event_at(desk: Desk, point: Point) -> int | None:
 def inspect(desk: Desk, point: Point) -> None:
     desk.select(event_at(desk, point))
     if desk.selected_key is None and (ground := ground_under(desk, point)):
-        facts = _shaking(desk, *ground) | _feature(desk, *ground)
-        desk.inspected = (words.position(*ground, 3), facts) if facts else None
+        facts, subset = belt_facts.at(desk, *ground, _REACH)
+        facts = _shaking(desk, *ground) | facts
+        desk.inspected = Inspected(words.position(*ground, 3), facts, subset) if facts else None
 
 
 def _shaking(desk: Desk, longitude: float, latitude: float) -> dict[str, str]:
@@ -57,14 +56,3 @@ def _shaking(desk: Desk, longitude: float, latitude: float) -> dict[str, str]:
         _("Model"): expected.model,
         _("Caused by"): f"M {words.figure(report.magnitude)}, {words.place(report)}",
     }
-
-
-def _feature(desk: Desk, longitude: float, latitude: float) -> dict[str, str]:
-    reach_m = _REACH * desk.scale * desk.map.view.camera.range_m / desk.map.view.focal_px
-    if not (found := desk.map.scene.layers.feature_at(longitude, latitude, reach_m)):
-        return {}
-    layer, feature = found
-    properties = [
-        (name, str(value)) for name, value in feature.properties.items() if not name.startswith(("fill", "stroke"))
-    ]
-    return {_("Layer"): _(layer.name), **dict(properties[:_MOST_PROPERTIES])}

@@ -4,7 +4,7 @@ import math
 
 from monitor.terrain.ellipsoid import Array
 from monitor.ui import picking
-from monitor.ui.desk import Desk
+from monitor.ui.desk import Desk, Drag
 from monitor.ui.widgets import Point
 
 _CLICK = 4
@@ -18,6 +18,7 @@ class Pointer:
         self._desk = desk
         self._pressed: Point | None = None
         self._grabbed: Array | None = None
+        self._tool_drag: Drag | None = None
         self._last: Point = (0, 0)
         self._turning = self._dragged = False
         self._zoomed: tuple[Point, Array | None, object] | None = None
@@ -25,6 +26,7 @@ class Pointer:
     def press(self, point: Point, turning: bool) -> None:
         desk = self._desk
         self._pressed, self._last, self._turning, self._dragged = point, point, turning, False
+        self._tool_drag = desk.tool.grab(desk, point) if desk.tool and desk.tool.grab and not turning else None
         self._grabbed = desk.map.ground_at(desk.to_pixel(desk.map_box.middle if turning else point))
         if turning and self._grabbed is not None:
             desk.map.navigation.pivot(self._grabbed)
@@ -33,7 +35,9 @@ class Pointer:
         desk = self._desk
         if self._pressed is None or not (self._dragged or math.dist(point, self._pressed) >= _CLICK):
             return
-        if self._turning:
+        if self._tool_drag:
+            self._tool_drag(point, False)
+        elif self._turning:
             desk.map.navigation.turn(
                 (point[0] - self._last[0]) * _DEGREES_A_POINT, (self._last[1] - point[1]) * _DEGREES_A_POINT
             )
@@ -43,7 +47,9 @@ class Pointer:
 
     def release(self) -> None:
         desk, pressed, self._pressed = self._desk, self._pressed, None
-        if pressed and not self._dragged and not self._turning:
+        if pressed and self._dragged and self._tool_drag:
+            self._tool_drag(self._last, True)
+        elif pressed and not self._dragged and not self._turning:
             (desk.tool.click if desk.tool else picking.inspect)(desk, pressed)
 
     def scroll(self, point: Point, notches: float) -> None:

@@ -8,6 +8,7 @@ from platformdirs import user_state_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from monitor.config.display import InterfaceScale, Language, PaletteName
+from monitor.config.shaking import Latitude, Longitude
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ class Preferences(BaseModel):
     """Layers and overlays, by name."""
     view: SavedView | None = None
     """Of the live watch. A replay frames its own events."""
+    region: tuple[tuple[Longitude, Latitude], ...] = ()
+    """The corners of the one that the operator has drawn."""
     views: dict[int, SavedView] = Field(default_factory=dict)
 
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import unicodedata
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
@@ -145,6 +145,14 @@ def line(start: Point, end: Point, colour: tuple[float, ...], thickness: float =
 
 def disc(centre: Point, radius: float, colour: tuple[float, ...]) -> None:
     imgui.get_window_draw_list().add_circle_filled(centre, radius, packed(colour))
+
+
+def ring(centre: Point, radius: float, colour: tuple[float, ...]) -> None:
+    imgui.get_window_draw_list().add_circle(centre, radius, packed(colour), thickness=2)
+
+
+def polygon(corners: list[Any], colour: tuple[float, ...]) -> None:
+    imgui.get_window_draw_list().add_concave_poly_filled(corners, packed(colour))
 
 
 def triangle(first: ArrayLike, second: ArrayLike, third: ArrayLike, colour: tuple[float, ...]) -> None:

@@ -18,6 +18,7 @@ from monitor.ui.pictures import new_path, save_picture
 from monitor.ui.pointer import Pointer
 from monitor.ui.preferences import save_preferences
 from monitor.ui.widgets import Point
+from monitor.watchdog import Watchdog
 
 _POLL_S, _QUICKEST_UNTOUCHED_S = 1 / 60, 1 / 31
 _FRAMES_AFTER_INPUT = 4
@@ -57,6 +58,7 @@ class Window:
         self._saved = self._desk.preferences.model_copy(deep=True)
         imgui.get_platform_io().platform_get_clipboard_text_fn = lambda _context: window.get_clipboard_text()
         imgui.get_platform_io().platform_set_clipboard_text_fn = lambda _context, text: window.set_clipboard_text(text)
+        self._watchdog = Watchdog()
         window.push_handlers(self)
 
     def run(self) -> None:
@@ -74,6 +76,7 @@ class Window:
         desk, console = self._desk, self._desk.console
         if desk.wants_to_quit:
             return pyglet.app.exit()
+        self._watchdog.beat()
         if console.poll():
             self._frames_owed = max(self._frames_owed, 2)
         if self._keyboard.waiting:
@@ -87,7 +90,9 @@ class Window:
         flashing = desk.situation.unacknowledged and console.mode != "replay" and desk.flash
         state, ticks = (math.floor(now), flashing, console.notice, self._window.get_framebuffer_size()), console.ticks()
         running = console.mode != "replay" or (console.playback and not console.playback.clock.paused)
-        stirring = state != self._drawn or desk.map.moving or (running and desk.map.scene.has_fronts)
+        stirring = (
+            state != self._drawn or desk.map.moving or desk.study.behind or (running and desk.map.scene.has_fronts)
+        )
         if self._frames_owed or (stirring and ticks - self._drawn_at >= _QUICKEST_UNTOUCHED_S):
             self._frames_owed, self._drawn, self._drawn_at = max(self._frames_owed - 1, 0), state, ticks
             self._draw()

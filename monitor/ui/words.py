@@ -47,7 +47,7 @@ def figure(value: float | None, digits: int = 1) -> str:
 
 
 def position(longitude: float, latitude: float, digits: int = 2) -> str:
-    north, east = "NS"[latitude < 0], "EW"[longitude < 0]
+    north, east = "S" if latitude < 0 else "N", "W" if longitude < 0 else "E"
     return f"{abs(latitude):.{digits}f}°{north} {abs(longitude):.{digits}f}°{east}"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from monitor.language import Phrase
 from monitor.seismology.fields import Bands, Circles, Field
 from monitor.seismology.geodesy import Floats
 from monitor.seismology.model import Model, Source
@@ -39,9 +40,11 @@ def _field(source: Source) -> Field:
 
 def _assumptions(source: Source) -> Iterator[str]:
     if source.depth_km < SHALLOWEST_KM and not source.rupture:
-        yield f"Intensity is worked out for a depth of {SHALLOWEST_KM:g} km, the least that allen2012 can take."
+        yield Phrase(
+            "Intensity is worked out for a depth of {:g} km, the least that allen2012 can take.", SHALLOWEST_KM
+        )
     if source.magnitude >= 6.5:
-        yield "allen2012 levels off at VIII; shaking near the fault can be stronger."
+        yield Phrase("allen2012 levels off at VIII; shaking near the fault can be stronger.")
 
 
 MODELS = [Model(name="allen2012", scale=MMI, field=_field, assumptions=_assumptions, magnitudes=(5.0, 7.9))]

@@ -9,6 +9,7 @@ from math import inf
 
 import numpy as np
 
+from monitor.language import Phrase
 from monitor.seismology.fields import Ellipses, Field
 from monitor.seismology.geodesy import Floats
 from monitor.seismology.model import Model, Source
@@ -56,11 +57,11 @@ def surface_wave_magnitude(mw: float) -> float:
 
 def _assumptions(source: Source) -> Iterator[str]:
     if source.is_moment_magnitude:
-        yield f"Mw {source.magnitude:g} is taken as Ms {surface_wave_magnitude(source.magnitude):.1f}."
+        yield Phrase("Mw {:g} is taken as Ms {:.1f}.", source.magnitude, surface_wave_magnitude(source.magnitude))
     if source.rupture:
-        yield "The ellipses are centred on the rupture and lie along it."
+        yield Phrase("The ellipses are centred on the rupture and lie along it.")
     elif source.strike_deg is None:
-        yield "The strike is unknown, so the zones are circles in place of ellipses."
+        yield Phrase("The strike is unknown, so the zones are circles in place of ellipses.")
 
 
 MODELS = [

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from monitor.language import Phrase
 from monitor.seismology.fields import Bands, Circles, Field
 from monitor.seismology.geodesy import Floats
 from monitor.seismology.model import Model, Source
@@ -37,8 +38,8 @@ def _field(source: Source) -> Field:
 
 
 def _assumptions(source: Source) -> Iterator[str]:
-    yield f"The ground is taken to have Vs30 = {source.vs30:g} m/s everywhere."
-    yield "Shindo below 4 is extrapolated."
+    yield Phrase("The ground is taken to have Vs30 = {:g} m/s everywhere.", source.vs30)
+    yield Phrase("Shindo below 4 is extrapolated.")
 
 
 MODELS = [

@@ -4,16 +4,15 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from imgui_bundle import imgui
 
 from monitor.language import _, spoken
 from monitor.scene.overlay import Switch
 from monitor.scene.situation import Card
 from monitor.seismology.towns import towns
 from monitor.terrain.ellipsoid import Array
-from monitor.ui import theme, words
+from monitor.ui import sketching, theme, words
 from monitor.ui.desk import Desk
-from monitor.ui.widgets import Box, Point, chip, disc, fill, packed, triangle, width_of, write
+from monitor.ui.widgets import Box, Point, chip, disc, fill, polygon, triangle, width_of, write
 
 _SHADOW = (0.02, 0.03, 0.05, 0.9)
 _TOWN = (0.82, 0.86, 0.9)
@@ -42,7 +41,7 @@ class _Places:
 def draw(desk: Desk, taken: list[Box]) -> None:
     """`taken` is what other things cover."""
     places = _lay_out_places(desk, taken)
-    taken = [*taken, *_epicentres(desk)]
+    taken = [*taken, *_sketches(desk), *_epicentres(desk)]
     for caption in desk.map.scene.captions:
         _caption(desk, _(caption.text), caption.colour, caption.spots_ecef, taken)
     for labels, is_site in ((places.sites, True), (places.towns, False)):
@@ -56,6 +55,22 @@ def draw(desk: Desk, taken: list[Box]) -> None:
                 _haloed(
                     (box.x + 11, box.y), name, theme.TEXT if is_site else _TOWN, 14 if is_site else theme.SMALL, is_site
                 )
+
+
+def _sketches(desk: Desk) -> list[Box]:
+    """The handles of a region that is being edited, and the ends of the section."""
+    taken = []
+    for corner in sketching.corner_points(desk).tolist() if sketching.editing(desk) else ():
+        if not math.isnan(corner[0]):
+            disc(corner, 6.5, _SHADOW)
+            disc(corner, 5, theme.TEXT)
+    if section := desk.section:
+        pixels, seen = desk.map.project(desk.map.locate(*section.line(np.array([0, section.length_km])).T))
+        for letter, (x, y), in_sight in zip("XY", desk.to_points(pixels).tolist(), seen, strict=True):
+            if in_sight:
+                taken.append(Box(x - 9, y - 9, 18, 18))
+                chip(taken[-1], letter, theme.GOOD, 14)
+    return taken
 
 
 def _haloed(at: Point, name: str, colour: tuple[float, ...], size: float, bold: bool) -> None:
@@ -129,8 +144,7 @@ def _epicentres(desk: Desk) -> list[Box]:
             chip(Box(x - 9, y - 9, 18, 18), "?", colour)
         else:
             for radius, shade in ((16, _SHADOW), (12, theme.TEXT if colour != theme.DIM else colour)):
-                corners = ((x, y) + radius * np.array(_STAR)).tolist()
-                imgui.get_window_draw_list().add_concave_poly_filled(corners, packed(shade))
+                polygon(((x, y) + radius * np.array(_STAR)).tolist(), shade)
         name = (
             f"{card.tag} M {words.figure(card.report.magnitude)}".strip() + f" {_('cancelled')}" * card.report.cancelled
         )

@@ -32,6 +32,8 @@ def _messages(desk: Desk) -> Iterator[tuple[str, theme.Colour]]:
     yield from ((fault, theme.DANGER) for fault in faults if fault)
     yield from ((words_, theme.TEXT) for words_ in (desk.tool and desk.tool.prompt, console.notice) if words_)
     yield from ((shelf_words(shelf), theme.CAUTION) for shelf in situation.shelves)
+    if console.mode == "live" and console.alarm_region.corners:
+        yield _("Alarm region: M {:g} and above").format(console.alarm_region.magnitude), theme.DIM
     if not desk.preferences.panels and (card := situation.focus) and card.alarm:
         yield f"{card.tag}  {card.alarm.text}", theme.PRIORITY[card.alarm.priority]
 

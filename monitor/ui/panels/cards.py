@@ -168,7 +168,7 @@ def _notes(card: Card) -> list[str]:
         notes.append(
             _("Our estimate, by {}.").format(expected.model) if expected.estimate else _("The sender's contours.")
         )
-        notes += expected.caveats
+        notes += map(_, expected.caveats)
     if card.alarm and card.alarm.skew_s:
         notes.append(_("Our clock and the sender's disagree by {}.").format(words.duration(abs(card.alarm.skew_s))))
     if card.alarm and card.alarm.aftershocks:
@@ -216,6 +216,11 @@ def _revisions(desk: Desk, card: Card) -> None:
     implot.end_plot()
 
 
+def _reason(english: str) -> str:
+    before, _words, who = english.partition("pinned by ")
+    return _(english) if before else _("pinned by {}").format(who)
+
+
 def _solutions(desk: Desk, card: Card) -> None:
     solutions = card.event.solutions
     first = max(0, desk.solution % len(solutions) + 1 - _MOST_SOLUTIONS)
@@ -226,7 +231,7 @@ def _solutions(desk: Desk, card: Card) -> None:
                 desk.solution = index
             preferred = (one.catalog, one.event_id) == (card.report.catalog, card.report.event_id)
             colour = theme.TEXT if preferred else theme.DIM
-            note = _("cancelled") if one.cancelled else _(card.event.reason) if preferred else ""
+            note = _("cancelled") if one.cancelled else _reason(card.event.reason) if preferred else ""
             text(words.source(one) + (f" · {note}" if note else ""), colour, theme.SMALL, preferred)
             time = words.UNKNOWN if one.origin_time is None else words.clock(one.origin_time)
             for cell in (words.figure(one.magnitude), words.figure(one.depth_km, 0), time):

@@ -1,86 +1,31 @@
 """The events, sorted and filtered. Only the rows in sight are ever touched one by one."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from imgui_bundle import imgui
 
 from monitor.language import _
-from monitor.scene.history import History
 from monitor.scene.symbols import AGE_LIMITS_S
-from monitor.terrain.ellipsoid import Array
 from monitor.ui import theme, words
 from monitor.ui.desk import Desk
+from monitor.ui.listing import SORT_COLUMNS, Listing
 from monitor.ui.widgets import disc, heading, paragraph, reserve, row, text, visible_rows, write
 
-SORT_COLUMNS = ("origin_time", "magnitude", "depth_km")
 _WIDTHS = (112, 32, 34)
-
-
-@dataclass
-class Listing:
-    column: str = SORT_COLUMNS[0]
-    descending: bool = True
-    least_magnitude: str = ""
-    search: str = ""
-    wants_keyboard: bool = False
-    wants_scroll: bool = False
-    rows: Array = field(default_factory=lambda: np.zeros(0, np.intp))
-    _state: object = None
-    _searched: tuple[History | None, str] = (None, "")
-    _matches: list[bool] = field(default_factory=list)
-
-    def sort_by(self, column: str) -> None:
-        self.column, self.descending = column, not self.descending if column == self.column else True
-
-    def refresh(self, desk: Desk) -> Array:
-        history, rows = desk.situation.history, desk.situation.rows
-        state = (
-            history,
-            desk.situation.known,
-            len(rows),
-            self.column,
-            self.descending,
-            self.least_magnitude,
-            self.search,
-        )
-        if state != self._state:
-            try:
-                rows = rows[history["magnitude"][rows] >= float(self.least_magnitude.replace(",", "."))]
-            except ValueError:
-                pass
-            if wanted := self.search.strip().casefold():
-                rows = rows[self._matching(history, wanted)[rows]]
-            values = history[self.column][rows]
-            self._state, self.rows = state, rows[np.argsort(-values if self.descending else values, kind="stable")]
-        return self.rows
-
-    def _matching(self, history: History, wanted: str) -> Array:
-        if self._searched != (history, wanted):
-            self._searched, self._matches = (history, wanted), []
-        reports = (change.event.preferred if change.event else None for change in history.changes[len(self._matches) :])
-        self._matches += [
-            report is not None and wanted in f"{report.place} {report.event_id} {words.source(report)}".casefold()
-            for report in reports
-        ]
-        return np.array(self._matches)
+_ROW_HEIGHT = theme.BODY + 4
 
 
 def step(desk: Desk, by: int) -> None:
     """Selects the next or the previous event in the list."""
-    listing = desk.memory(Listing)
-    keys = desk.situation.history["key"][listing.refresh(desk)]
+    keys = desk.situation.history["key"][desk.listing.rows]
     if len(keys):
         found = np.flatnonzero(keys == desk.selected_key)
         desk.select(int(keys[min(max(found[0] + by, 0), len(keys) - 1) if len(found) else 0]))
-        listing.wants_scroll = True
 
 
 def draw(desk: Desk) -> None:
-    listing, total = desk.memory(Listing), len(desk.situation.rows)
-    rows = listing.refresh(desk)
+    listing, rows, total = desk.listing, desk.listing.rows, len(desk.situation.rows)
     count = f"{total:,}" if len(rows) == total else f"{len(rows):,} / {total:,}"
-    heading(f"{_('Events')}  {count}")
+    heading(f"{_('Events')}  {count}" + (f"  ·  {listing.subset.name}" if listing.subset else ""))
     imgui.set_next_item_width(62)
     listing.least_magnitude = imgui.input_text_with_hint(
         "##magnitude", "M ≥", listing.least_magnitude, imgui.InputTextFlags_.chars_decimal
@@ -100,10 +45,11 @@ def draw(desk: Desk) -> None:
     elif imgui.begin_table("events", 4, imgui.TableFlags_.row_bg | imgui.TableFlags_.scroll_y):
         for width in _WIDTHS:
             imgui.table_setup_column("", imgui.TableColumnFlags_.width_fixed, width - 8)
-        if listing.wants_scroll:
-            places = np.flatnonzero(desk.situation.history["key"][rows] == desk.selected_key)
-            imgui.set_scroll_y(max(0, (int(places.max(initial=0)) - 2) * (theme.BODY + 4)))
-        listing.wants_scroll = False
+        if listing.scroll_frames:
+            for place in np.flatnonzero(desk.situation.history["key"][rows] == desk.selected_key).tolist():
+                top, height = place * _ROW_HEIGHT, imgui.get_window_height()
+                imgui.set_scroll_y(min(max(imgui.get_scroll_y(), top + _ROW_HEIGHT - height), top))
+        listing.scroll_frames = max(listing.scroll_frames - 1, 0)
         for index in visible_rows(len(rows)):
             _row(desk, int(rows[index]))
         imgui.end_table()

@@ -1,5 +1,6 @@
 """The facts of the zone or feature that was clicked."""
 
+from monitor.language import _
 from monitor.ui import theme
 from monitor.ui.desk import Desk
 from monitor.ui.widgets import Box, fill, fitted, write
@@ -11,11 +12,13 @@ def draw(desk: Desk, above: float) -> list[Box]:
     """Gives the room that it took."""
     if not desk.inspected:
         return []
-    title, facts = desk.inspected
+    title, facts = desk.inspected.title, desk.inspected.facts
     height = 34 + _ROW * len(facts)
     box = Box(desk.map_box.right - 8 - _WIDTH, above - 6 - height, _WIDTH, height)
     fill(box, theme.PANEL)
     write((box.x + 8, box.y + 7), title, bold=True)
+    if desk.inspected.subset:
+        write((box.right - 8, box.y + 9), _("I lists its events"), theme.ACCENT, theme.SMALL, align=1)
     for place, (name, value) in enumerate(facts.items()):
         y = box.y + 28 + _ROW * place
         write((box.x + 8, y), fitted(name, _NAMES_WIDTH - 6, theme.SMALL), theme.DIM, theme.SMALL)

@@ -54,8 +54,11 @@ def _items(desk: Desk) -> Iterator[Item]:
         yield _classes(desk, scale, model)
     for magnitude in (3, 5, 7):
         yield _keyed(f"M{magnitude}", theme.DIM, float(diameter_px(magnitude)))
-    for colour, age in zip(desk.palette.ages, (_("hour"), _("day"), _("week"), _("older")), strict=True):
-        yield _keyed(age, colour, 8)
+    colours, names = desk.palette.ages, [_("hour"), _("day"), _("week"), _("older")]
+    if limits := desk.map.depth_limits_km:
+        colours, names = desk.palette.depths, [*(f"<{km:g} km" for km in limits), _("deeper")]
+    for colour, name in zip(colours, names, strict=True):
+        yield _keyed(name, colour, 8)
     layers = desk.map.scene.layers
     shown = [layer for layer in layers.layers if layer.number not in layers.cache.hidden_layers]
     for layer in [layer for layer in shown if layer.content.shapes][-_MOST_LAYERS:]:

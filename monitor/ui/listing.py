@@ -1,0 +1,85 @@
+"""The operator's choice of events. The list shows it, the plots are made from it, and the map dims all else."""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+
+from monitor.scene.belts import Survey
+from monitor.scene.history import History
+from monitor.scene.situation import Situation
+from monitor.seismology.catalog import Catalog
+from monitor.seismology.statistics import inside
+from monitor.terrain.ellipsoid import Array
+from monitor.ui import words
+
+SORT_COLUMNS = ("origin_time", "magnitude", "depth_km")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Subset:
+    name: str
+    holds: Callable[[Catalog, Survey], Array]
+    is_region: bool = False
+
+    @classmethod
+    def within(cls, name: str, area: shapely.Geometry, is_region: bool = False) -> "Subset":
+        return cls(name, lambda events, _survey: inside(events, area), is_region)
+
+    @classmethod
+    def of_keys(cls, name: str, keys: tuple[int, ...]) -> "Subset":
+        return cls(name, lambda events, _survey: np.isin(events.key, keys))
+
+    @classmethod
+    def sequence_of(cls, name: str, key: int) -> "Subset":
+        return cls(name, lambda events, survey: np.isin(events.key, survey.grouping.members(key).key))
+
+
+@dataclass
+class Listing:
+    column: str = SORT_COLUMNS[0]
+    descending: bool = True
+    least_magnitude: str = ""
+    search: str = ""
+    subset: Subset | None = None
+    wants_keyboard: bool = False
+    scroll_frames: int = 0
+    """For this many the list keeps the selected event in sight, while the cards above it find their height."""
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.intp))
+    """Of the history, in the list's order. It is replaced when it changes, never altered."""
+    _state: object = None
+    _searched: tuple[History | None, str] = (None, "")
+    _matches: list[bool] = field(default_factory=list)
+
+    @property
+    def filters(self) -> tuple[str, str, Subset | None]:
+        return self.least_magnitude, self.search, self.subset
+
+    def sort_by(self, column: str) -> None:
+        self.column, self.descending = column, not self.descending if column == self.column else True
+
+    def refresh(self, situation: Situation, survey: Survey) -> None:
+        history, rows = situation.history, situation.rows
+        state = history, situation.known, len(rows), self.column, self.descending, self.filters, self.subset and survey
+        if state == self._state:
+            return
+        with contextlib.suppress(ValueError):
+            rows = rows[history["magnitude"][rows] >= float(self.least_magnitude.replace(",", "."))]
+        if wanted := self.search.strip().casefold():
+            rows = rows[self._matching(history, wanted)[rows]]
+        if self.subset:
+            rows = rows[self.subset.holds(history.catalog(rows), survey)]
+        values = history[self.column][rows]
+        self._state, self.rows = state, rows[np.argsort(-values if self.descending else values, kind="stable")]
+
+    def _matching(self, history: History, wanted: str) -> Array:
+        if self._searched != (history, wanted):
+            self._searched, self._matches = (history, wanted), []
+        reports = (change.event.preferred if change.event else None for change in history.changes[len(self._matches) :])
+        self._matches += [
+            report is not None and wanted in f"{report.place} {report.event_id} {words.source(report)}".casefold()
+            for report in reports
+        ]
+        return np.array(self._matches, bool)

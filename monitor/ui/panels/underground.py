@@ -1,0 +1,80 @@
+"""What is drawn over the hypocentres: the selected event's mark, and underground, ruptures and focal mechanisms."""
+
+import functools
+import itertools
+
+import numpy as np
+import shapely
+
+from monitor.scene.overlay import Switch
+from monitor.scene.symbols import diameter_px
+from monitor.seismology.focal_mechanism import compressional
+from monitor.seismology.rupture import Rupture
+from monitor.terrain.ellipsoid import Array, to_ecef
+from monitor.ui import theme
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import disc, line, polygon, ring
+
+_MOST_MECHANISMS = 40
+_PLANE = (1.0, 1.0, 1.0, 0.16)
+
+
+def draw(desk: Desk) -> None:
+    if desk.map.underground:
+        for card in () if Switch.RUPTURES in desk.hidden else desk.situation.cards:
+            if card.impact.forecast and (fault := card.impact.forecast.rupture) and not card.report.cancelled:
+                _planes(desk, fault)
+        if Switch.EPICENTRES not in desk.hidden:
+            _mechanisms(desk)
+    if card := desk.situation.selected:
+        _selected(desk, np.array(card.versions[-1:]))
+
+
+def _selected(desk: Desk, row: Array) -> None:
+    """Underground, a line joins the epicentre's star to the hypocentre."""
+    history = desk.situation.history
+    pixels, seen = desk.map.project_events(history, row)
+    if desk.map.underground and seen[0]:
+        above, _seen = desk.map.project(desk.map.locate(history["longitude"][row], history["latitude"][row]))
+        at = tuple(desk.to_points(pixels)[0].tolist())
+        line(tuple(desk.to_points(above)[0].tolist()), at, theme.CAUTION)
+        ring(at, float(diameter_px(history["magnitude"][row[0]])) / 2 + 4, theme.CAUTION)
+
+
+def _planes(desk: Desk, fault: Rupture) -> None:
+    for edges in fault.edges:
+        corners_km = np.array(edges)
+        places = fault.middle.unproject(corners_km[..., :2])
+        height_m = -1000 * corners_km[..., 2] * desk.map.terrain.relief.exaggeration
+        pixels, ahead_m = desk.map.view.project(to_ecef(places[..., 0], places[..., 1], height_m))
+        if not (ahead_m > 0).all() or not desk.map.project(desk.map.locate(*places[0].T), anywhere=True)[1].any():
+            continue
+        top, bottom = desk.to_points(pixels).tolist()
+        for index in range(len(top) - 1):
+            polygon([top[index], top[index + 1], bottom[index + 1], bottom[index]], _PLANE)
+        rim = [*top, *bottom[::-1], top[0]]
+        for start, end in itertools.pairwise(rim):
+            line(start, end, (1, 1, 1, 0.7))
+
+
+@functools.lru_cache(4 * _MOST_MECHANISMS)
+def _ball(strike_deg: float, dip_deg: float, rake_deg: float) -> list[Array]:
+    """The outlines of the dark parts, with y down the screen."""
+    parts = shapely.simplify(compressional(strike_deg, dip_deg, rake_deg), 0.02).geoms
+    return [shapely.get_coordinates(shapely.orient_polygons(part, exterior_cw=True))[:-1] * (1, -1) for part in parts]
+
+
+def _mechanisms(desk: Desk) -> None:
+    """Each is a lower hemisphere seen from above, turned with the map's north."""
+    history, rows = desk.situation.history, desk.listing.rows
+    rows = rows[history["mechanism"][rows]]
+    pixels, seen = desk.map.project_events(history, rows)
+    chosen = np.flatnonzero(seen)[np.argsort(np.nan_to_num(history["magnitude"][rows[seen]]))][-_MOST_MECHANISMS:]
+    heading = np.radians(desk.map.view.camera.heading_deg)
+    turn = np.array([[np.cos(heading), -np.sin(heading)], [np.sin(heading), np.cos(heading)]])
+    for row, centre in zip(rows[chosen].tolist(), desk.to_points(pixels[chosen]).tolist(), strict=True):
+        report, radius = history.event(row).preferred, float(diameter_px(history["magnitude"][row])) / 2 + 4
+        disc(centre, radius + 1, theme.INK)
+        disc(centre, radius, theme.TEXT)
+        for part in _ball(report.strike_deg, report.dip_deg, report.rake_deg):
+            polygon((centre + radius * part @ turn).tolist(), theme.DANGER)

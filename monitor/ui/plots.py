@@ -1,0 +1,97 @@
+"""Small plots in the display's style. Their limits are always given, so that nothing in them moves by itself."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from imgui_bundle import imgui, implot
+
+from monitor.seismology.catalog import Catalog
+from monitor.terrain.ellipsoid import Array
+from monitor.ui import theme
+from monitor.ui.desk import Desk
+from monitor.ui.widgets import font, ring
+
+Limits = tuple[float, float]
+_REACH = 8
+"""In points, of a click."""
+_LARGE_WITHIN = 1.5
+"""Events this close to the largest magnitude get larger marks."""
+
+
+def span(values: Array, least: float = 1.0) -> Limits:
+    """Round the values, with a margin."""
+    known = values[np.isfinite(values)]
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 0.0)
+    margin = max(0.05 * (high - low), (least - high + low) / 2)
+    return low - margin, high + margin
+
+
+@contextlib.contextmanager
+def plot(name: str, height: float, x: Limits, y: Limits, logarithmic: str = "") -> Iterator[bool]:
+    """Gives whether it is in sight. `logarithmic` names the axes that are; falling limits run downward."""
+    with font(12):
+        if not implot.begin_plot(f"##{name}", (-1, height), implot.Flags_.canvas_only | implot.Flags_.no_inputs):
+            yield False
+            return
+        implot.setup_axes("", "", 0, implot.AxisFlags_.invert if y[0] > y[1] else 0)
+        for letter, axis in (("x", implot.ImAxis_.x1), ("y", implot.ImAxis_.y1)):
+            if letter in logarithmic:
+                implot.setup_axis_scale(axis, implot.Scale_.log10)
+        implot.setup_axes_limits(*x, min(y), max(y), imgui.Cond_.always)
+        yield True
+        implot.end_plot()
+
+
+def _series(*columns: Array) -> list[Array]:
+    return [np.ascontiguousarray(column, float) for column in columns]
+
+
+def curve(x: Array, y: Array, colour: theme.Colour) -> None:
+    implot.plot_line("##", *_series(x, y), implot.Spec(line_color=imgui.ImVec4(*colour), line_weight=1.5))
+
+
+def dots(x: Array, y: Array, colour: theme.Colour, size: float = 1.6) -> None:
+    shade = imgui.ImVec4(*colour)
+    marks = implot.Spec(marker=implot.Marker_.square, marker_size=size, marker_fill_color=shade, line_weight=0)
+    marks.marker_line_color = imgui.ImVec4(0, 0, 0, 0)
+    implot.plot_scatter("##", *_series(x, y), marks)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scatter:
+    """Events as points. Of those that would cover each other, only the largest is drawn."""
+
+    events: Catalog
+    x: Array
+    y: Array
+    drawn: Array
+    large: Array
+
+    @classmethod
+    def of(cls, events: Catalog, x: Array, y: Array, cells: tuple[int, int]) -> "Scatter":
+        magnitude = np.nan_to_num(events.magnitude, nan=-9)
+        order = np.flatnonzero(np.isfinite(x + y))
+        order = order[np.argsort(-magnitude[order], kind="stable")]
+        column, row = (
+            np.interp(values[order], span(values), (0, count)).astype(int)
+            for values, count in zip((x, y), cells, strict=True)
+        )
+        drawn = order[np.sort(np.unique(column * (cells[1] + 1) + row, return_index=True)[1])]
+        large = drawn[magnitude[drawn] >= magnitude.max(initial=-9) - _LARGE_WITHIN][:20]
+        return cls(events, x, y, drawn, large)
+
+    def draw(self, desk: Desk) -> None:
+        """Inside a plot. The selected event is ringed, and a click selects the nearest."""
+        dots(self.x[self.drawn], self.y[self.drawn], theme.ACCENT)
+        dots(self.x[self.large], self.y[self.large], theme.TEXT, 3)
+        for index in np.flatnonzero((self.events.key == desk.selected_key) & np.isfinite(self.x + self.y)):
+            x, y = implot.plot_to_pixels(self.x[index], self.y[index])
+            ring((x, y), 7, theme.CAUTION)
+        if imgui.is_mouse_clicked(0) and imgui.is_window_hovered() and len(self.drawn):
+            origin, unit = (np.array([*implot.plot_to_pixels(at, at)]) for at in (0.0, 1.0))
+            points = origin + np.c_[self.x[self.drawn], self.y[self.drawn]] * (unit - origin)
+            gaps = np.hypot(*(points - [*imgui.get_mouse_pos()]).T)
+            if gaps.min() <= _REACH:
+                desk.select(int(self.events.key[self.drawn[gaps.argmin()]]))

@@ -1,0 +1,41 @@
+import ast
+import pickle
+import string
+from pathlib import Path
+
+import polib
+
+import monitor
+from monitor import data
+from monitor.language import Phrase, _, speak
+from monitor.seismology.scales import SCALES
+
+
+def messages():
+    found = {scale.name for scale in SCALES.values()}
+    for path in Path(monitor.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("_", "T", "translatable", "Phrase"):
+                found |= {first.value for first in node.args[:1] if isinstance(first, ast.Constant)}
+    return found
+
+
+def fields(pattern):
+    """Each with its format, by name or else by position."""
+    parts = [(name, spec) for _text, name, spec, _conversion in string.Formatter().parse(pattern) if name is not None]
+    return {(name or str(place), spec) for place, (name, spec) in enumerate(parts)}
+
+
+def test_the_chinese_has_every_message_with_its_figures_and_no_other():
+    catalogue = {entry.msgid: entry.msgstr for entry in polib.pofile(str(data.path("zh.po"))).translated_entries()}
+    assert sorted(messages() ^ catalogue.keys()) == []
+    assert [english for english, chinese in catalogue.items() if fields(english) != fields(chinese)] == []
+
+
+def test_a_phrase_is_english_until_it_is_shown():
+    phrase = pickle.loads(pickle.dumps(Phrase("The depth is unknown and taken as {:g} km.", 10.0)))
+    try:
+        speak("zh")
+        assert (phrase, _(phrase)) == ("The depth is unknown and taken as 10 km.", "震源深度未知，按 10 km 计算。")
+    finally:
+        speak("en")

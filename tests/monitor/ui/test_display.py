@@ -1,0 +1,111 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from imgui_bundle import imgui
+
+from feeds.delivery import Health
+from monitor.store.curation import Merge, Pin, Split, Undo
+from monitor.ui import keys
+from monitor.ui.panels import annotations, side
+from tests.support.stores import T0, quake
+
+WARNING = quake("eew:a", magnitude=7.0, warning=True, serial=1, place="Litang")
+
+
+def test_acknowledging_one_of_two_leaves_the_other_alone(room):
+    room.hear(WARNING, 6)
+    room.hear(quake("eew:b", 3, 260, magnitude=6.6, warning=True, serial=1), 9)
+    room.frame()
+    room.press("a")
+    situation = room.desk.situation
+    assert [(card.tag, card.alarm.acknowledged_by) for card in situation.cards] == [("A", "night"), ("B", None)]
+    assert {row.reading.site.name for row in situation.board} == {"Plant", "Dam"}
+
+
+def test_pin_split_merge_and_undo_name_the_marked_records(room):
+    room.hear(quake("one:a", magnitude=6.5), 60)
+    room.hear(quake("two:b", 1, magnitude=6.6))
+    room.hear(quake("two:c", 30, -100, magnitude=3))
+    room.frame()
+    room.look(100, 29.6, 400e3)
+    room.frame()
+    room.press("p", "w", "x", "m")
+    room.click(100, 30 - 100 / 111.19)
+    room.press()
+    room.press("m", "z")
+    one, two, other = ("one", "a", False), ("two", "b", False), ("two", "c", False)
+    expected = Pin(one, "night"), Split((two,), "night"), Merge((two, other), "night"), Undo("night")
+    assert tuple(room.watchman.commands) == expected
+
+
+def test_a_click_on_a_zone_gives_its_intensity_and_cause(room):
+    room.hear(WARNING, 6)
+    room.frame()
+    room.frame(10)
+    room.click(100.6, 29.7)
+    title, facts = room.desk.inspected.title, room.desk.inspected.facts
+    assert title.startswith(("29.70", "29.69"))
+    assert (facts["MMI"].split()[0], facts["Model"], facts["Caused by"]) == ("VI", "allen2012", "M 7.0, Litang")
+
+
+def test_the_list_sorts_and_filters(room):
+    for number, (magnitude, place) in enumerate(((3.0, "Alpha"), (4.4, "Beta"), (None, "alphabet"), (2.1, "Gamma"))):
+        room.hear(quake(f"net:{number}", number, 2000 + 500 * number, magnitude=magnitude, place=place), 60)
+
+    def places(*typed):
+        room.press(*typed)
+        return [room.desk.situation.history.event(row).preferred.place for row in room.desk.listing.rows]
+
+    assert places() == ["Gamma", "alphabet", "Beta", "Alpha"]
+    assert places("e", "e") == ["Beta", "Alpha", "Gamma", "alphabet"]
+    assert places("Ctrl+F", *"ALPHA") == ["Alpha", "alphabet"]
+
+
+def test_a_failing_panel_is_shown_and_logged_once_and_the_rest_goes_on(room, monkeypatch, caplog):
+    def broken(_desk):
+        imgui.begin_child("left open")
+        raise ZeroDivisionError("no sites")
+
+    room.hear(WARNING, 6)
+    sound = room.frame()
+    with monkeypatch.context() as patch:
+        patch.setitem(side.TABS, "Sites", broken)
+        for _ in range(3):
+            room.display.draw(room.size, keep=True)
+    assert np.array_equal(room.display.read()[:, :330], sound[:, :330])
+    assert "no sites" in room.desk.faults["right panel"]
+    assert caplog.text.count("no sites") == 1
+    assert np.array_equal(room.frame(), sound)
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (1920, 1080), (3840, 2160), (1024, 1280)])
+def test_town_and_site_labels_stay_on_the_map_and_clear_of_each_other(new_room, size):
+    room = new_room(size)
+    room.look(102, 30, 1500e3)
+    room.display.draw(size)
+    places = room.desk.memory(annotations._Places)
+    boxes = [box for box, name in places.sites + places.towns if name]
+    assert len(boxes) > 8
+    assert all(room.desk.map_box.holds((box.right, box.bottom)) for box in boxes)
+    assert not any(one.meets(other) for one, other in itertools.combinations(boxes, 2))
+
+
+def test_every_key_works_in_every_mode_on_awkward_reports(room, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bound = [key for _, group in keys.GROUPS.values() for binding in group for key in binding.deeds]
+    assert len(bound) == len(set(bound))
+    room.size = 640, 360
+    room.watchman.tell(Health(feed="usgs", state="down", since=T0 - 60, fault="100%s ##gone"))
+    room.hear(replace(WARNING, place="%n%s ##x\0\n" + "长" * 900, depth_km=None), 6)
+    room.hear(quake("net:b", 2, 40, magnitude=None, event_type="quarry blast"))
+    room.frame()
+    for mode, way_in in {"live": [], "replay": ["r"], "drill": ["l", "d", "Enter", "Enter"]}.items():
+        for key in bound:
+            if room.console.mode != mode:
+                room.press(*way_in or ["l"])
+            assert room.console.mode == mode
+            if key not in "ld" and not key.startswith(("Alt", "Shift+F", "Ctrl")):
+                room.press(key, frames=1)
+                room.desk.dialog = room.desk.tool = None

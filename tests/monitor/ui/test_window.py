@@ -1,0 +1,134 @@
+import json
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from monitor.alarms.journal import Journal
+from monitor.store.log import Log
+from tests.support.command import quakeshade, wait_until
+from tests.support.stores import T0, events_in, name_of, publish, quake, saved
+
+CONFIG = """
+[store]
+path = "store.sqlite"
+[display]
+operator = "night shift"
+[sites]
+places = [{ name = "Plant", longitude = 100.3, latitude = 30.2 }]
+"""
+MAP = np.s_[60:570, 345:965]
+CARD = np.s_[56:200, 10:328]
+
+
+def count(picture, colour):
+    return int((np.abs(picture.astype(int) - list(bytes.fromhex(colour))) <= 3).all(axis=-1).sum())
+
+
+def remembered():
+    path = Path(os.environ["XDG_STATE_HOME"], "quakeshade", "display.json")
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def test_a_watch_with_an_alarm_a_rewind_an_interruption_and_a_drill(tmp_path, open_window, mosquitto):
+    (tmp_path / "night.toml").write_text(CONFIG)
+    operator = open_window("live", "--config", "night.toml", "--feed", mosquitto.url("quakes"))
+
+    def logged():
+        with Log(tmp_path / "store.sqlite") as log:
+            return [(change.what, change.who) for change in Journal(log).recall() if change.who]
+
+    def warning(name, **fields):
+        return quake(name, time.time() - T0 - 5, warning=True, serial=1, **fields)
+
+    operator.sees("LIVE", "Events so far: 0", "0 unacknowledged")
+    wait_until(lambda: ": connected" in operator.log.read_text(), "the feed")
+    small = [quake(f"net:{n}", time.time() - T0 - 3000 + 100 * n, 300 + 40 * n, magnitude=2.5) for n in range(3)]
+    published = quakeshade(
+        "publish", saved(tmp_path / "small.jsonl", *small), "--to", mosquitto.url("quakes"), "--speed", "max"
+    )
+    assert published.returncode == 0, published.stderr
+    operator.sees("LIVE", "Events so far: 3", "0 unacknowledged")
+    assert not count(operator.picture()[CARD], "ffc800")
+
+    first = warning("eew:first", magnitude=7.0)
+    publish(mosquitto, [first])
+    operator.sees("Events so far: 4", "1 unacknowledged")
+    wait_until(lambda: count(operator.picture()[CARD], "ffc800") > 3000, "a card that says VII")
+    operator.press("a")
+    operator.sees("LIVE", "0 unacknowledged")
+    assert logged() == [("acknowledged", "night shift")]
+
+    operator.press("r")
+    operator.sees("REPLAY", "Events so far: 0")
+    publish(mosquitto, [quake("net:9", time.time() - T0 - 60, 900, magnitude=2.0)])
+    publish(mosquitto, [replace(warning("eew:second", magnitude=7.2), longitude=102.0)])
+    operator.sees("LIVE", "Events so far: 6", "1 unacknowledged")
+    operator.press("a")
+    operator.sees("0 unacknowledged")
+
+    operator.press("d", "Return", "Return")
+    operator.sees("DRILL")
+    wait_until(lambda: count(operator.picture()[MAP[0], 336:350], "c792ff") > 1000, "the drill's border")
+    operator.sees("DRILL", "Events so far: 1", "1 unacknowledged")
+    operator.press("a")
+    operator.sees("DRILL", "0 unacknowledged")
+    operator.press("F12")
+    [screenshot] = wait_until(lambda: list(tmp_path.glob("quakeshade-drill-*.png")), "the screenshot")
+    operator.press("d")
+    operator.sees("LIVE", "Events so far: 6")
+    assert count(np.asarray(Image.open(screenshot)), "c792ff") > 5000
+    operator.press("Escape", "s")
+    operator.type("swarm, 余震")
+    operator.press("Return")
+    wait_until(lambda: len(logged()) == 3, "the shelf")
+
+    assert "failed" not in operator.quit()
+    assert logged() == [("acknowledged", "night shift")] * 2 + [("shelved", "night shift")]
+    with Log(tmp_path / "store.sqlite") as log:
+        assert [change.shelf.reason for change in Journal(log).recall() if hasattr(change, "shelf")] == ["swarm, 余震"]
+        names = {name_of(event.preferred) for event in events_in(log)}
+    assert names == {"net:0", "net:1", "net:2", "net:9", "eew:first", "eew:second"}
+
+
+def test_the_mouse_moves_the_camera_and_a_restart_finds_the_screen_as_it_was_left(tmp_path, open_window, mosquitto):
+    command = "live", "--store", "store.sqlite", "--feed", mosquitto.url("quakes")
+    operator = open_window(*command, "--camera", "100,30,400")
+    operator.sees("LIVE")
+    operator.drag((650, 330), (550, 330))
+    operator.drag((650, 330), (650, 230), button=3)
+    operator.do("mousemove", 654, 336, "click", "--repeat", 2, 4)
+    operator.press("c", "g")
+    operator.sees("实时")
+    operator.quit()
+    left = remembered()
+    longitude, latitude, range_m, heading_deg, pitch_deg = left["view"]
+    # A hundred of the map's 636 pixels, which span 60 degrees, are 73 km at a range of 400 km.
+    assert (round(longitude, 1), round(latitude, 1), round(heading_deg)) == (100.8, 30.0, 0)
+    assert round(range_m / 400e3, 1) == 0.6
+    assert -67 < pitch_deg < -63
+
+    operator = open_window(*command)
+    operator.sees("实时")
+    operator.quit()
+    assert remembered() == left
+    open_window(*command, "--language", "en").sees("LIVE")
+
+
+def test_the_demo_pauses_steps_and_runs_to_its_end(open_window):
+    operator = open_window("demo")
+    operator.sees("REPLAY", "Events so far: 1")
+    operator.press("space")
+    operator.sees("Paused")
+    operator.press("End")
+    operator.sees("Paused", "Events so far: 469")
+    operator.press("comma", "comma")
+    operator.sees("Paused", "Events so far: 468")
+    operator.press("Home")
+    operator.sees("Paused", "Events so far: 0")
+    operator.press(*["plus"] * 14, "space")
+    operator.sees("Paused", "Events so far: 469")
+    assert "failed" not in operator.quit()

@@ -1,0 +1,130 @@
+"""The whole display with no window, on a clock that the test turns."""
+
+import contextlib
+from collections import deque
+
+import numpy as np
+import pytest
+
+from monitor.alarms.machine import Machine
+from monitor.alarms.records import AlarmCommand
+from monitor.config import Config
+from monitor.ingest.jobs import CaughtUp
+from monitor.language import speak
+from monitor.store.entry import Entry
+from monitor.store.event import Change
+from monitor.store.events import Events
+from monitor.terrain.camera import Camera
+from tests.support.stores import T0
+
+SITES = {
+    "places": [
+        {"name": "Plant", "longitude": 100.3, "latitude": 30.2},
+        {"name": "Dam", "longitude": 100.0, "latitude": 31.5},
+    ]
+}
+
+
+class Watchman:
+    """The real association and alarms in place of an ingest process, and the clock. Times are seconds after T0."""
+
+    def __init__(self, config):
+        self.seconds, self.commands = 0.0, []
+        self._machine, self._events = Machine(config, config.sites.read()), Events()
+        self._updates, self._seq = deque([CaughtUp()]), 0
+
+    def now(self):
+        return T0 + self.seconds
+
+    def hear(self, report, at=None):
+        self.seconds = self.seconds if at is None else at
+        self._seq += 1
+        self._updates += self._machine.run_to(self.now())
+        for key, event in self._events.add([Entry(self._seq, self.now(), "live", report, self._seq)]):
+            self.tell(Change(self.now(), key, event))
+
+    def tell(self, update):
+        self._updates += [update, *self._machine.hear(update, self.now())]
+
+    def poll(self, most):
+        self._updates += self._machine.run_to(self.now())
+        return [self._updates.popleft() for _ in range(min(most, len(self._updates)))]
+
+    def send(self, command):
+        self.commands.append(command)
+        if isinstance(command, AlarmCommand):
+            self._updates += self._machine.obey(command, self.now())
+
+
+class Room:
+    def __init__(self, context, size=(1280, 720), **tables):
+        from monitor.ui.console import Console
+        from monitor.ui.display import Display
+        from monitor.ui.keyboard import Keyboard
+        from monitor.ui.pointer import Pointer
+        from monitor.ui.preferences import Preferences
+
+        self.size, self.config = size, Config(**{"sites": SITES, "display": {"operator": "night"}, **tables})
+        self.watchman = Watchman(self.config)
+        self.console = Console(self.config, self.watchman, self.watchman, lambda: self.watchman.seconds)
+        self.display = Display(context, self.console, Preferences(), in_window=False)
+        self.desk, self.hear = self.display.desk, self.watchman.hear
+        self.keyboard, self.pointer = Keyboard(self.desk, self.display.attempt), Pointer(self.desk)
+        self.look(100, 30.3, 500e3)
+
+    def look(self, *camera):
+        self.desk.map.navigation.jump(Camera(*camera))
+
+    def frame(self, at=None):
+        """The settled picture."""
+        self.watchman.seconds = self.watchman.seconds if at is None else at
+        while self.console.poll():
+            pass
+        return self.display.still(self.size)
+
+    def show_only(self, *names):
+        self.desk.preferences.hidden = set(self.desk.switches()) - set(names)
+
+    def map_picture(self, at=None):
+        """The map with no words on it, and its bare terrain."""
+        self.frame(at)
+        canvas = self.desk.map.renderer.canvas
+        return canvas.frame.whole.read_colour().astype(int), canvas.terrain.whole.read_colour().astype(int)
+
+    def press(self, *keys, frames=4):
+        self.keyboard.waiting += keys
+        while frames:
+            frames -= not self.keyboard.waiting
+            self.console.poll()
+            self.keyboard.deal()
+            self.display.draw(self.size)
+        assert not self.desk.faults
+
+    def point_of(self, longitude, latitude):
+        """Where that ground is on the screen."""
+        pixels, seen = self.desk.map.project(self.desk.map.locate(np.array([longitude]), np.array([latitude])))
+        assert seen.all()
+        return tuple(self.desk.to_points(pixels)[0].tolist())
+
+    def click(self, longitude, latitude):
+        self.pointer.press(self.point_of(longitude, latitude), turning=False)
+        self.pointer.release()
+
+
+@pytest.fixture
+def new_room(gl):
+    """Call it once, with a size and the configuration's tables."""
+    with contextlib.ExitStack() as stack:
+
+        def make(*arguments, **tables):
+            room = Room(gl, *arguments, **tables)
+            stack.callback(room.display.close)
+            return room
+
+        yield make
+    speak("en")
+
+
+@pytest.fixture
+def room(new_room):
+    return new_room()
