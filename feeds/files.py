@@ -1,8 +1,7 @@
 """Saved catalogues."""
 
 import logging
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from feeds.errors import QuakeshadeError
@@ -10,12 +9,12 @@ from feeds.formats import bulletins, header, recognise, table, times, values, wo
 from feeds.formats.delimited import BLANKS
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import Records, Source
+from feeds.namesakes import Origin, origin_of, told_apart
 from feeds.report import Rejected, Report
 
 log = logging.getLogger(__name__)
 
 _SKIPS_SHOWN = 5
-_FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 _PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"Rar!", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
 
 
@@ -27,6 +26,15 @@ def read_catalog(path: Path, options: ReadOptions) -> Iterator[Report]:
         raise QuakeshadeError(f"{path}: {error.strerror or error}; check the path and its permissions") from None
     except QuakeshadeError as error:
         raise QuakeshadeError(f"{path}: {error}") from None
+
+
+def read_catalogs(paths: Sequence[Path], options: ReadOptions) -> Iterator[Report]:
+    """The reports of each file in turn, as importing them all would name them."""
+    earlier: dict[tuple[str, str], Origin] = {}
+    reports: list[Report] = []
+    for path in paths:
+        earlier.update(((one.catalog, one.event_id), origin_of(one)) for one in reports)
+        yield from (reports := list(told_apart(read_catalog(path, options), path, lambda names: earlier)))
 
 
 def _records(path: Path, options: ReadOptions) -> Records:
@@ -52,7 +60,7 @@ def _records(path: Path, options: ReadOptions) -> Records:
     # A bulletin can have a line that passes for the header of a table set out with blanks or tabs.
     could_be_bulletin = not found or (found.has_header and found.separator in (BLANKS, "\t"))
     return (could_be_bulletin and bulletins.read(path, source)) or table.read(
-        found or header.named_by_user(source), source
+        [found or header.named_by_user(source)], source
     )
 
 
@@ -71,7 +79,7 @@ def _good_reports(records: Records, path: Path) -> Iterator[Report]:
         while held and read:
             log.warning("%s: skipped %s", path, _described(held.pop(0)))
         if isinstance(record, Report):
-            if not in_future and (record.origin_time or 0) > _FAR_FUTURE:
+            if not in_future and (record.origin_time or 0) > times.FAR_FUTURE:
                 in_future = True
                 date = times.iso(record.origin_time or 0)[:10]
                 log.warning("%s: it has dates in the future, such as %s; correct the years in the file", path, date)

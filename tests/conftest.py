@@ -5,10 +5,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [f"tests.support.{path.stem}" for path in sorted(Path(__file__).parent.glob("support/[a-z]*.py"))]
+pytest.register_assert_rewrite(*pytest_plugins)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, deadline=5000, max_examples=3000)
 settings.load_profile("seeded")
 
 

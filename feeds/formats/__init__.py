@@ -11,7 +11,10 @@ from feeds.report import Rejected, Report
 
 __all__ = ["MAX_MESSAGE_BYTES", "parse", "recognise"]
 
-MAX_REJECTS_IN_A_ROW = 10_000
+MAX_EXCESS_REJECTS = 10_000
+"""By how many a message's unreadable records may come to outnumber the others."""
+MAX_PARTS = 2_000_000
+"""Lines, XML elements, or JSON lists and objects in a message. Each costs time and memory, however empty it is."""
 
 
 def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) -> Iterator[Report | Rejected]:  # noqa: B008
@@ -21,6 +24,8 @@ def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) ->
     """
     if len(payload) > MAX_MESSAGE_BYTES:
         raise QuakeshadeError(f"the message is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MiB")
+    if len(payload) > MAX_PARTS and _parts(payload) > MAX_PARTS:
+        raise QuakeshadeError(f"the message has more than the limit of {MAX_PARTS:,} lines, elements, lists or objects")
     if (reports := json_text.read_clean_message(payload, catalog, options)) is not None:
         yield from reports
         return
@@ -29,15 +34,20 @@ def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) ->
         return
     count = rejects = 0
     try:
-        for record in recognise(source) or table.read(header.find(source) or header.named_by_user(source), source):
+        for record in recognise(source) or table.read([header.find(source) or header.named_by_user(source)], source):
             count += 1
             yield record
-            if (rejects := rejects + 1 if isinstance(record, Rejected) else 0) == MAX_REJECTS_IN_A_ROW:
-                raise QuakeshadeError(f"the rest was not read, after {rejects:,} unreadable records in a row")
+            if (rejects := rejects + isinstance(record, Rejected)) - (count - rejects) == MAX_EXCESS_REJECTS:
+                raise QuakeshadeError(f"the rest was not read, after {rejects:,} unreadable records")
     except QuakeshadeError as error:
         if not count:
             raise
         yield Rejected(str(error))
+
+
+def _parts(payload: bytes) -> int:
+    count = payload.count
+    return max(count(b"\n"), count(b"\r"), count(b"<") - count(b"</"), count(b"[") + count(b"{"))
 
 
 def recognise(source: Source) -> Records | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from feeds.formats import times, values
 from feeds.formats.source import Records, Source, attempt
-from feeds.formats.xml_elements import Element, stream
+from feeds.formats.xml_elements import Element, roots
 from feeds.report import Report
 
 # In lower case: the names used by SeisComP's sceewlog, the USGS and the US tsunami centres.
@@ -17,7 +17,7 @@ _KM_IN_A_MILE = 1.609344
 
 def read(source: Source) -> Records:
     """Acknowledgements, and alerts about anything but an earthquake, yield nothing."""
-    for alert in stream(source, "alert"):
+    for alert in roots(source, "alert"):
         parameters: dict[str, str] = {}
         for parameter in alert.iter("{*}parameter"):  # Each language repeats them.
             parameters.setdefault(_text(parameter, "valueName").lower(), _text(parameter, "value"))
@@ -37,7 +37,8 @@ def _first(parameters: dict[str, str], names: tuple[str, ...]) -> str:
 
 def _report(alert: Element, parameters: dict[str, str], cancelled: bool, catalog: str) -> Report:
     # An update or a cancellation is a message with a new identifier that refers to the earlier ones.
-    earlier = [triple.split(",")[-2] for triple in _text(alert, "references").split() if triple.count(",") >= 2]
+    triples = (alert.findtext("{*}references") or "").split()
+    earlier = [values.text(triple.split(",")[-2]) for triple in triples if triple.count(",") >= 2]
     names = [
         name for name in dict.fromkeys((parameters.get("eventidkey"), *earlier, _text(alert, "identifier"))) if name
     ]

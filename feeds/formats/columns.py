@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import times
-from feeds.formats.values import quoted
+from feeds.formats.values import MAX_TEXT, quoted
 
 # For each role, its names with no case, spaces or punctuation. Where a table has several, the earlier is preferred.
 _NAMES = {
@@ -54,6 +54,7 @@ _FOLLOWING = {
     "minute": ("second", {"s", "ss", "sc", "se"}),
 }
 _LONGEST_NAME, _LONGEST_HEADER = max(map(len, _ROLES)) + 3, 80
+_NO_SIGNS = str.maketrans("", "", "+:°-")
 _MAGNITUDE_TYPES = {"mw": "Mw", "ms": "Ms", "ml": "ML", "mb": "mb", "md": "MD", "mj": "Mj"}
 # What may follow a name, in brackets or not: Depth/km, depth_m, Time (UTC+8), Latitude (°N).
 _QUALIFIERS = {
@@ -98,7 +99,7 @@ Columns = dict[str, list[Column]]
 
 
 def plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header[:MAX_TEXT]).casefold())
 
 
 @lru_cache(maxsize=1024)
@@ -106,7 +107,7 @@ def meaning(header: str) -> tuple[str, str, str] | None:
     """The role, the name and its qualifier."""
     text = re.sub(r"[^\w+:°-]|_", "", unicodedata.normalize("NFKC", header).casefold())
     for cut in range(min(len(text), _LONGEST_NAME), 0, -1):
-        name, qualifier = plain(text[:cut]), text[cut:]
+        name, qualifier = text[:cut].translate(_NO_SIGNS), text[cut:]
         if name in _ROLES and not (qualifier and len(name) == 1):
             role = _ROLES[name][0]
             if not qualifier or re.fullmatch(_QUALIFIERS.get(role, ""), qualifier):

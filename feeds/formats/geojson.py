@@ -1,7 +1,8 @@
 """Records whose keys are ordinary column names: the GeoJSON of USGS, EMSC, GeoNet and INGV, and AFAD's flat JSON."""
 
 import dataclasses
-from datetime import UTC
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -20,14 +21,24 @@ def read_feature(feature: dict[str, Any], catalog: str, options: ReadOptions) ->
     geometry = feature.get("geometry") or {"type": "Point", "coordinates": ()}
     if geometry["type"] != "Point":
         raise ValueError(f"it is a {values.quoted(geometry['type'])}, not the point of an earthquake; is it a --layer?")
-    if "ids" in record or "net" in record:  # USGS counts milliseconds, even where so few could pass for seconds.
-        stamps = {key: record.get(key) for key in ("time", "updated")}
-        record = record | {key: times.from_milliseconds(ms) for key, ms in stamps.items() if isinstance(ms, int)}
+    if "ids" in record or "net" in record:
+        record = record | _usgs_stamps(record)
     longitude, latitude, depth = [*geometry["coordinates"], None, None, None][:3]
     # A property wins over the geometry: EMSC's third coordinate is minus the depth, and GeoNet has none.
     fallbacks = {"id": feature.get("id"), "longitude": longitude, "latitude": latitude, "depth": depth}
     layout = _layout(tuple(record), options, tuple(role for role, value in fallbacks.items() if value is not None))
     return layout.read([*record.values(), *fallbacks.values(), None], catalog)
+
+
+def _usgs_stamps(record: dict[str, Any]) -> dict[str, datetime]:
+    """The USGS counts milliseconds, and some copies seconds. An origin near 1970 could be either; an update cannot."""
+    counts = {}
+    for key in ("time", "updated"):
+        with suppress(ValueError):
+            if (count := values.number(record.get(key), key)) is not None:
+                counts[key] = count
+    in_seconds = times.could_be_seconds(counts.get("updated", 0))
+    return {key: times.from_count(count, in_seconds and times.could_be_seconds(count)) for key, count in counts.items()}
 
 
 def read_emsc_frame(frame: dict[str, Any], catalog: str, options: ReadOptions) -> Report:

@@ -1,6 +1,7 @@
 """JSON text to the values in it, each with its line: one document, several in a row, or JSON Lines.
 
-A top-level array and the features of a collection are taken one element at a time, so their length costs no memory.
+A top-level array, and the features of a collection that opens the text, are taken one element at a time, so their
+length costs no memory.
 """
 
 import json
@@ -97,15 +98,15 @@ class _Scanner:
         self._stream, self._text, self._at, self._line = stream, "", 0, 1
 
     def values(self) -> Iterator[tuple[int, Any]]:
+        if self._peek() == "{" and (opening := self._collection()):
+            self._advance(opening)
+            yield from self._elements()
+            self._text, self._at = '{"features":[]' + self._text[self._at :], 0
+            self._value()
         while start := self._peek():
             if start == "[":
                 self._advance(self._at + 1)
                 yield from self._elements()
-            elif opening := self._collection():
-                self._advance(opening)
-                yield from self._elements()
-                self._text, self._at = '{"features":[]' + self._text[self._at :], 0
-                self._value()
             else:
                 yield self._line, self._value()
 

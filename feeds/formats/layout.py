@@ -126,7 +126,7 @@ class Layout:
         if self._whole_time is not None:
             return times.written(cells[self._whole_time], self._order)
         clock = values.text(cells[at.get("time", -1)])
-        if _HAS_DATE.search(clock):
+        if _HAS_DATE.search(clock, 0, 40):
             return times.written(clock, self._order)
         if "date" in at:
             dated = times.written(cells[at["date"]], self._order)

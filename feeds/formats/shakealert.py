@@ -5,16 +5,17 @@ from typing import Any
 
 from feeds.formats import times, values
 from feeds.formats.source import MALFORMED, Records, Source, attempt, rejected
-from feeds.formats.xml_elements import Element, stream
+from feeds.formats.xml_elements import Element, roots
 from feeds.report import Contour, Intensity, Rejected, Report, RupturePlane
 
 _UNKNOWN = (-9.9, -999.9)
+_MAX_FAULTS = 100
 
 
 def read(source: Source) -> Records:
-    for message in stream(source, "event_message"):
+    for message in roots(source, "event_message"):
         report = attempt(message.sourceline, _report, message, source.catalog)
-        faults = []
+        faults: list[Rejected] = []
         shapes: dict[str, Any] = {}
         # A damaged shape is reported, but must not cost the warning that it came with.
         for field, tag, read_shape in (("contours", "contour", _contour), ("rupture", "segment", _plane)):
@@ -24,6 +25,8 @@ def read(source: Source) -> Records:
                     found.append(read_shape(element))
                 except MALFORMED as error:
                     faults.append(Rejected(f"a {tag} was left out: {rejected(error, None).reason}", element.sourceline))
+                    if len(faults) >= _MAX_FAULTS:
+                        break
             shapes[field] = tuple(found)
         yield dataclasses.replace(report, **shapes) if isinstance(report, Report) else report
         yield from faults

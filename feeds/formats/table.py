@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC
 from itertools import islice
@@ -19,20 +19,28 @@ from feeds.report import Rejected, Report
 _SAMPLE_ROWS = 200
 _SUSPECT_SHARE, _SUSPECT_ROWS = 0.2, 10
 _IDS_REMEMBERED = 200_000
-_LONGEST_REVISION_S = 3600
-"""Rows with one id and origin times further apart than this are not one earthquake."""
 
 
-def read(table: Table, source: Source) -> Records:
+def read(tables: Iterable[Table], source: Source) -> Records:
+    """The tables of one source: several if it is a workbook."""
+    doubts = _Doubts(source)
+    for table in tables:
+        yield from _read(table, source, doubts)
+    doubts.conclude()
+
+
+def _read(table: Table, source: Source, doubts: "_Doubts") -> Records:
     layout, zone_is_assumed = _settle(table, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
-    doubts = _Doubts(source)
+    header = plain("".join(table.headers))
     for row in table.rows():
         if isinstance(row, Rejected):
             yield row
             continue
         line, cells = row
+        if not any(cells):
+            continue
         if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
             yield Rejected(f"it has more values than the {width} columns of the header", line)
             continue
@@ -41,14 +49,13 @@ def read(table: Table, source: Source) -> Records:
             report = layout.read(cells + padding[len(cells) :], catalog)
         except MALFORMED as error:
             # An empty row is no fault, and nor is the header again where two files were joined.
-            if (content := plain("".join(cells)[:20_000])) and content != plain("".join(table.headers)):
+            if (content := plain("".join(cells))) and content != header:
                 yield rejected(error, line)
             continue
         if zone_is_assumed and layout.met_zoneless_time:
             zone_is_assumed = False
             source.note(_zone_assumption(table))
         yield doubts.weigh(report, line)
-    doubts.conclude()
 
 
 class _Doubts:
@@ -71,7 +78,7 @@ class _Doubts:
         if time is None or report.catalog != self._source.catalog:
             return report
         remember = self._times.setdefault if self._rows <= _IDS_REMEMBERED else self._times.get
-        if abs(remember(report.event_id, time) - time) <= _LONGEST_REVISION_S:
+        if (first := remember(report.event_id, time)) == time or values.may_revise(report.event_id, time - first):
             return report
         if not self._reused:
             self._reused = True

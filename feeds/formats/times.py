@@ -15,6 +15,8 @@ JAPAN = timezone(timedelta(hours=9))
 CHINA = timezone(timedelta(hours=8))
 TURKEY = timezone(timedelta(hours=3))
 
+FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -65,8 +67,14 @@ def seconds(moment: datetime, zone: tzinfo = UTC) -> float:
     return checked((moment - _EPOCH).total_seconds())
 
 
-def from_milliseconds(count: int) -> datetime:
-    return _EPOCH + timedelta(milliseconds=count)
+def could_be_seconds(count: float) -> bool:
+    """As seconds, a count outside this range would be before any calendar or after the year 2100."""
+    return _EARLIEST <= count <= FAR_FUTURE
+
+
+def from_count(count: float, in_seconds: bool) -> datetime:
+    """From POSIX seconds or milliseconds."""
+    return _EPOCH + (timedelta(seconds=count) if in_seconds else timedelta(milliseconds=count))
 
 
 def instant(value: Any, zone: tzinfo = UTC) -> float:
@@ -93,7 +101,7 @@ def written(value: Any, order: DateOrder = None) -> datetime:
     if is_blank(value):
         raise ValueError("it has no time")
     try:
-        return _spelled(narrowed(value)[:100], order)
+        return _spelled(" ".join(narrowed(value)[:100].split()), order)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"time {quoted(value)} cannot be read: {error}") from None
 
@@ -118,7 +126,7 @@ def _counted(count: float) -> datetime:
     """A spreadsheet's days since 1900, or else POSIX seconds or milliseconds."""
     if 0 < count < 100_000:
         return datetime.combine(date(1899, 12, 30), _EPOCH.time()) + timedelta(milliseconds=round(count * 86_400_000))
-    return _EPOCH + (timedelta(seconds=count) if abs(count) < 1e11 else timedelta(milliseconds=count))
+    return from_count(count, in_seconds=could_be_seconds(count))
 
 
 @lru_cache(maxsize=1024)

@@ -12,6 +12,8 @@ from typing import Any
 from feeds.report import Intensity, Ring, RupturePlane
 
 HIGHEST_KM, DEEPEST_KM = -10.0, 900.0
+MAX_TEXT = 2000
+"""Characters. Normalising a run of accents takes the square of its length."""
 WITHDRAWN = "not existing"
 """The event type by which QuakeML, and the formats that borrow its types, cancel an event."""
 
@@ -45,6 +47,11 @@ is_row_number = re.compile(r"[0-9]{1,6}").fullmatch
 """Whether an identifier may be no more than a record's place in its file."""
 
 
+def may_revise(event_id: str, shift_s: float) -> bool:
+    """Whether two origin times this far apart, under one identifier, can be those of one earthquake."""
+    return abs(shift_s) <= (60 if is_row_number(event_id) else 3600)
+
+
 def quoted(value: object) -> str:
     """A value made short and harmless enough for a one-line message."""
     shown = repr(value)
@@ -54,7 +61,9 @@ def quoted(value: object) -> str:
 def text(value: Any) -> str:
     """One line of plain text, safe to print and to store."""
     if value.__class__ is str:
-        return unicodedata.normalize("NFC", value if value.isprintable() else _UNPRINTABLE.sub(" ", value)).strip()
+        value = value.strip()[:MAX_TEXT]
+        printable = value if value.isprintable() else _UNPRINTABLE.sub(" ", value)
+        return unicodedata.normalize("NFC", printable)[:MAX_TEXT].strip()
     if value is None:
         return ""
     if isinstance(value, int | float):

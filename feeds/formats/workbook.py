@@ -13,6 +13,8 @@ from feeds.formats.source import Records, Source
 from feeds.formats.xml_elements import local_name, stream
 
 MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_CELLS = 20_000_000
+"""In Excel 2003 XML, where a few bytes can skip a thousand empty ones."""
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _XML = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
@@ -49,6 +51,7 @@ def read_xml(source: Source) -> Records:
     """Excel 2003 XML, which CENC serves under the name eqList.xls."""
     sheets: dict[str, list[Row]] = {}
     rows: list[Row] = []
+    count = 0
     for element in stream(source, "Row", "Worksheet"):
         if local_name(element) == "Worksheet":
             sheets[element.get(f"{_XML}Name", "")], rows = rows, []
@@ -58,6 +61,8 @@ def read_xml(source: Source) -> Records:
             if (index := cell.get(f"{_XML}Index", "")).isdecimal():
                 cells += [""] * (min(int(index[:9]), MAX_COLUMNS) - 1 - len(cells))
             cells.append("".join(text for data in cell.iterchildren(f"{_XML}Data") for text in data.itertext()))
+        if (count := count + len(cells)) > MAX_CELLS:
+            raise QuakeshadeError(f"it has more than the limit of {MAX_CELLS:,} cells; save it as CSV")
         rows.append((len(rows) + 1, cells))
         element.clear()
     return _read_sheets(sheets, source)
@@ -73,10 +78,9 @@ def _read_sheets(sheets: dict[str, list[Row]], source: Source) -> Records:
         names = header.column_names([cells for _, cells in rows[: header.HEADER_LINES]], source)
         tables[name] = header.Table(names, partial(_below, rows, 0), has_header=False)
     for name, rows in sheets.items():
-        if name in tables:
-            yield from table.read(tables[name], source)
-        elif rows:
+        if rows and name not in tables:
             source.note(f"sheet {values.quoted(name)} has no header of a catalogue and was left out")
+    return table.read(tables.values(), source)
 
 
 def _find(rows: list[Row], source: Source) -> header.Table | None:

@@ -38,6 +38,11 @@ def stream(source: Source, *names: str) -> Iterator[Element]:
             raise QuakeshadeError(f"line {line}: the XML cannot be read from here on: {cause}") from None
 
 
+def roots(source: Source, name: str) -> Iterator[Element]:
+    """The document's own element, and none of the same name inside it."""
+    return (element for element in stream(source, name) if element.getparent() is None)
+
+
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 

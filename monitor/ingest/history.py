@@ -4,11 +4,10 @@ import heapq
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 from operator import attrgetter, itemgetter
 
 from feeds.delivery import Health
-from feeds.files import read_catalog
+from feeds.files import read_catalogs
 from feeds.schedule import schedule
 from monitor.alarms.journal import Journal
 from monitor.alarms.records import AlarmChange, Happening, alarm_id, record_name
@@ -82,7 +81,7 @@ def _rekeyed(updates: Iterable[Change | Happening | Health]) -> Iterator[Change 
 
 
 def _read(job: Replay) -> Iterator[Entry]:
-    reports = chain.from_iterable(read_catalog(path, job.options) for path in job.files)
+    reports = read_catalogs(job.files, job.options)
     return (Entry(seq, 0, "import", report, seq) for seq, report in enumerate(reports, 1))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from feeds.delivery import Delivery
+from feeds.namesakes import Origin
 from feeds.report import Report
 from monitor.store.database import Database
 from monitor.store.entry import Action, Arrival, Entry
@@ -73,6 +74,12 @@ class Log:
             SELECT seq FROM reports WHERE event_id IN names UNION SELECT seq FROM aliases WHERE alias IN names"""
         return {seq for (seq,) in self.database.among(sql, list(names), slot="(?)")}
 
+    def origins(self, names: Iterable[str], up_to: int) -> dict[tuple[str, str], Origin]:
+        """By catalogue and identifier, the last origin logged up to that `seq` under any of these identifiers."""
+        sql = "SELECT seq, catalog, event_id, origin_time, latitude, longitude FROM reports WHERE event_id IN ({})"
+        rows = self.database.among(sql, sorted(set(names))) if up_to else []
+        return {row[1:3]: row[3:] for row in sorted(rows) if row[0] <= up_to}
+
     def actions(self, after: int = 0) -> list[Action]:
         """Those that bear on events. The alarms have their own kinds in the same table."""
         sql = "SELECT * FROM actions WHERE number > ? AND kind IN ('merge', 'split', 'pin', 'undo') ORDER BY number"
@@ -96,16 +103,17 @@ class Log:
         reports = [report for delivery in deliveries for report in delivery.reports]
         with self.database.transaction():
             fresh = iter(self._sift(reports, settled=0)[0])
-            news: list[tuple[Arrival, Report, Row]] = []
+            news: list[tuple[float, Arrival, Report, Row]] = []
             messages = []
             for delivery in deliveries:
                 arrival: Arrival = "backfill" if delivery.backfill else "live"
-                own = [(arrival, report, row) for report in delivery.reports if (row := next(fresh))]
+                first = received if delivery.received is None else min(delivery.received, received)
+                own = [(first, arrival, report, row) for report in delivery.reports if (row := next(fresh))]
                 if own or delivery.rejects:
                     news += own
                     payload = delivery.payload if delivery.reports else delivery.payload[:REJECTED_BYTES]
                     messages.append((None, received, delivery.feed, _reasons(delivery), payload))
-            self._append(news, received)
+            self._append(news)
             self.database.insert("messages", messages)
             for feed in {delivery.feed for delivery in deliveries}:
                 self.database.all("REPLACE INTO feeds VALUES (?, ?)", feed, received)
@@ -117,9 +125,8 @@ class Log:
         while batch := list(islice(reports, IMPORT_BATCH)):
             with self.database.transaction():
                 rows, revised = self._sift(batch, settled)
-                added += self._append(
-                    [("import", one, row) for one, row in zip(batch, rows, strict=True) if row], now()
-                )
+                at = now()
+                added += self._append([(at, "import", one, row) for one, row in zip(batch, rows, strict=True) if row])
             read += len(batch)
             revisions += revised
         return Imported(read, added, revisions)
@@ -165,12 +172,12 @@ class Log:
             rows.append(row)
         return rows, revisions
 
-    def _append(self, news: Sequence[tuple[Arrival, Report, Row]], received: float) -> int:
+    def _append(self, news: Sequence[tuple[float, Arrival, Report, Row]]) -> int:
         numbered = list(enumerate(news, self.last_seq + 1))
-        self.database.insert("reports", [(seq, received, arrival, *row) for seq, (arrival, _, row) in numbered])
+        self.database.insert("reports", [(seq, at, arrival, *row) for seq, (at, arrival, _, row) in numbered])
         self.database.insert(
             "aliases",
-            [(alias, seq) for seq, (_, report, _) in numbered if report.aliases for alias in {*report.aliases}],
+            [(alias, seq) for seq, (_, _, report, _) in numbered if report.aliases for alias in {*report.aliases}],
         )
         return len(news)
 

@@ -3,11 +3,13 @@
 import logging
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
 
 from feeds.formats.options import ReadOptions
+from feeds.namesakes import told_apart
 from feeds.report import Report
 from monitor.cli.options import config_options, read_options
 from monitor.cli.selection import selection_options
@@ -35,7 +37,11 @@ def command(sources: tuple[str, ...], selection: Selection, options: ReadOptions
         raise click.UsageError("importing from an FDSN service needs --start")
     with Log(config.store.path, create=True) as log:
         for source in sources:
-            reports = _download(source, selection) if source in services else _read(Path(source), options)
+            if source in services:
+                reports = _download(source, selection)
+            else:
+                earlier = partial(log.origins, up_to=log.last_seq)
+                reports = told_apart(_read(Path(source), options), Path(source), earlier)
             if selection != Selection():
                 reports = filter(selection.admits_report, reports)
             read, added, revisions = log.import_(reports, WallClock().now)

@@ -40,13 +40,13 @@ def command(
     """Play catalogues into an MQTT broker, one message a report."""
     import asyncio
 
-    from feeds.files import read_catalog
+    from feeds.files import read_catalogs
     from feeds.publish import Publisher
     from feeds.schedule import schedule
     from feeds.transports.endpoint import Access
 
     publisher = Publisher(url, Access(password_file=password_file, ca_file=ca_file))
-    timed = schedule(report for path in files for report in read_catalog(path, options))
+    timed = schedule(read_catalogs(files, options))
     # aiomqtt needs a selector loop, which is not the default on Windows.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(publisher.play(timed, speed))

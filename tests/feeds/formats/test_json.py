@@ -150,3 +150,19 @@ def test_our_own_json_keeps_its_catalogue_and_its_released_form():
 @pytest.mark.parametrize("message", [P2P_WARNING, p2p_report(depth=-1), JMA_WARNING])
 def test_whole_numbers_may_be_text_or_have_a_point(message, spell):
     assert only(json.loads(json.dumps(message), parse_int=spell)) == only(message)
+
+
+@pytest.mark.parametrize("spell", [int, float, str])
+@pytest.mark.parametrize("per_second", [1, 1000])
+@pytest.mark.parametrize("time", ["2021-05-06T07:08:09", "1970-01-10T12:08:09", "1969-12-01T00:00:01", "1906-04-18"])
+def test_usgs_stamps_may_count_seconds_or_milliseconds(time, per_second, spell):
+    moments = utc(f"{time}T00:00" if "T" not in time else time), utc("2022-01-02T03:04:05")
+    time, updated = (spell(int(moment * per_second)) for moment in moments)
+    report = only(feature({"time": time, "updated": updated, "net": "us"}))
+    assert (report.origin_time, report.updated_time) == moments
+
+
+@pytest.mark.parametrize(("count", "time"), [(1620284889, "2021-05-06T07:08:09"), (63072000000, "1972-01-01T00:00")])
+def test_a_lone_count_is_seconds_unless_that_is_after_2100(count, time):
+    assert only(feature({"time": count, "net": "us"})).origin_time == utc(time)
+    assert only(f"time,lat,lon\n{count},1,2").origin_time == utc(time)

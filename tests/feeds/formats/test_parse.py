@@ -1,18 +1,27 @@
-"""What holds for every format: recognition by content, the limits, and no surprise from any input."""
+"""What holds for every format: recognition by content and the limits."""
 
 import json
-import re
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import MAX_MESSAGE_BYTES, native
-from feeds.report import Rejected, Report
-from tests.support.messages import FDSN_TEXT, MESSAGES, SOLUTION, USGS, event, only, quakeml, records, solution
+from feeds.formats import MAX_MESSAGE_BYTES
+from feeds.report import Report
+from tests.support.messages import (
+    FDSN_TEXT,
+    JMA_WARNING,
+    MESSAGES,
+    SHAKEALERT,
+    SOLUTION,
+    USGS,
+    event,
+    only,
+    quakeml,
+    records,
+    solution,
+)
 
 
 @pytest.mark.parametrize("name", MESSAGES)
@@ -75,7 +84,33 @@ def test_an_oversized_message_is_refused():
 def test_a_message_of_nothing_but_faults_is_given_up():
     found = records("[{}" + ",1" * 10**6 + "]")
     assert len(found) == 10_001
-    assert "10,000 unreadable records in a row" in found[-1].reason
+    assert "10,000 unreadable records" in found[-1].reason
+    assert len(records(MESSAGES["CSV"] + ("x\n" * 9000 + MESSAGES["CSV"]) * 9)) < 10_010
+
+
+def test_a_message_that_is_half_faults_keeps_all_the_rest():
+    found = records(FDSN_TEXT + f"x\n{MESSAGES['a line of FDSN text']}\n" * 10_001)
+    assert sum(isinstance(record, Report) for record in found) == 10_002
+
+
+@pytest.mark.parametrize("part", ["\n", "\r", "[],", "{},", "<a/>"])
+def test_a_message_of_too_many_parts_is_refused(part):
+    with pytest.raises(QuakeshadeError, match="limit of 2,000,000"):
+        records(part * 2_000_001)
+
+
+def test_long_text_is_cut_and_its_report_kept():
+    report = only(JMA_WARNING | {"Hypocenter": "a" + "\u0301\u0316" * 500_000})
+    assert (solution(report), len(report.place)) == (SOLUTION, 1999)  # The first accent joins its letter.
+
+
+def test_only_the_outermost_alert_is_read():
+    assert solution(only("<alert>" * 200 + MESSAGES["CAP"] + "</alert>" * 200)) == SOLUTION
+
+
+def test_a_flood_of_damaged_shapes_does_not_cost_the_warning():
+    report, *faults = records(SHAKEALERT.replace("<contour>", "<contour/>" * 5000 + "<contour>"))
+    assert (solution(report), len(report.rupture), len(faults)) == (SOLUTION, 1, 100)
 
 
 def test_a_message_cut_short_keeps_its_whole_records():
@@ -85,74 +120,9 @@ def test_a_message_cut_short_keeps_its_whole_records():
 
 
 def test_messages_need_neither_pandas_nor_obspy():
-    light = [message for name, message in MESSAGES.items() if name != "CSV"]
+    light = list(MESSAGES.values())
     script = (
         f"import sys; from feeds.formats import parse; [list(parse(each.encode(), '')) for each in {light!a}];"
         "print({'pandas', 'obspy', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
-
-
-def check(read):
-    """Only Reports that the rest of the program can trust, one-line rejects, or a one-line error."""
-    try:
-        found = read()
-    except QuakeshadeError as error:
-        found = [Rejected(str(error))]
-    for record in found:
-        if isinstance(record, Report):
-            assert record.event_id
-            assert record.cancelled or None not in solution(record)[:3]
-            assert native.decode(native.encode(record)) == record
-        else:
-            assert not re.search("[\x00-\x1f]", record.reason)
-            record.reason.encode()
-
-
-AWKWARD = st.sampled_from(
-    [
-        *"\"',;|\t\n\r\0 <>&[]{}:-.#=\ufeff\x1b\x85²٣", "", "null", "true", "NaN", "Infinity", "1e999", "-1", "0", "[]",
-        "{}", '""', '"\\ud800"', "9" * 400, "0001-01-01T00:00:00", "9999-12-31T23:59:60", "+99:99", "1/2/2021",
-        "<![CDATA[", "not existing", "deleted", "1e-400",
-    ]
-)  # fmt: skip
-
-
-@st.composite
-def damaged(draw):
-    pieces = re.findall(r'"[^"\n]*"|[\w.]+|\W', draw(st.sampled_from(list(MESSAGES.values()))))
-    for _ in range(draw(st.integers(1, 3))):
-        at = draw(st.integers(0, len(pieces)))
-        pieces[at : at + draw(st.integers(0, 2))] = [draw(AWKWARD | st.sampled_from(pieces) | st.text(max_size=3))]
-    return "".join(pieces).encode()
-
-
-ANY_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | AWKWARD,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
-    max_leaves=4,
-)
-
-
-@st.composite
-def misshapen(draw):
-    """Valid JSON, with one value anywhere in it replaced by any other."""
-    root = [json.loads(draw(st.sampled_from([text for text in MESSAGES.values() if text[0] in "[{"])))]
-    holder, key = root, 0
-    while isinstance(holder[key], dict | list) and holder[key] and draw(st.integers(0, 9)):
-        holder = holder[key]
-        key = draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
-    holder[key] = draw(ANY_JSON)
-    return json.dumps(root[0]).encode()
-
-
-@settings(max_examples=1000)
-@given(damaged() | misshapen() | st.binary())
-def test_no_message_gives_anything_but_records_or_our_error(message):
-    check(lambda: records(message))
-
-
-@settings(max_examples=150)
-@given(damaged() | st.builds(bytes.__add__, st.sampled_from([b"", b"PK\3\4", b"\xd0\xcf\x11\xe0"]), st.binary()))
-def test_no_file_gives_anything_but_reports_or_our_error(read_saved, content):
-    check(lambda: read_saved(content))

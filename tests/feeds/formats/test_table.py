@@ -294,3 +294,19 @@ def test_tests_and_cancellations_are_marked_by_a_status_or_a_flag(header, value,
     fields = {"time": "2021-05-06", "lat": "1", "lon": "2", header: value}
     for message in (fields, f"{','.join(fields)}\n{','.join(fields.values())}"):
         assert (only(message).test, only(message).cancelled) == (test, cancelled)
+
+
+def test_sheets_that_each_number_their_rows_keep_every_event(read_saved):
+    def sheet(year):
+        rows = [("id", "time", "lat", "lon"), ("1", f"{year}-05-06", "1", "2")]
+        cells = ("".join(f"<Cell><Data>{cell}</Data></Cell>" for cell in row) for row in rows)
+        return f'<Worksheet ss:Name="{year}"><Row>{"</Row><Row>".join(cells)}</Row></Worksheet>'
+
+    space = "urn:schemas-microsoft-com:office:spreadsheet"
+    reports = read_saved(f'<Workbook xmlns="{space}" xmlns:ss="{space}">{sheet(2021)}{sheet(2022)}</Workbook>')
+    assert [report.event_id for report in reports] == ["1", "1@2022-05-06T00:00:00.000Z"]
+
+
+def test_a_huge_cell_costs_only_its_row():
+    fault, report = records(f'time,lat,lon,place\n2021-05-06,1,2,"{"x" * 200_000}"\n2021-05-07,1,2,here')
+    assert (fault.line, "longer than the limit" in fault.reason, report.place) == (2, True, "here")

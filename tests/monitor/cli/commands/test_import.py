@@ -1,3 +1,5 @@
+import csv
+import io
 import os
 import pty
 import subprocess
@@ -41,3 +43,42 @@ def test_a_circle_and_span_come_from_a_service_with_a_progress_bar(cli, web_serv
     assert "read 30 reports, added 0" in cli("import", source, *flags)[2]
     with Log(store_path) as log:
         assert [event.preferred.origin_time for event in events_in(log)] == [one.time for one in quakes[:30]]
+
+
+def numbered(folder, *rows):
+    """A quakes.csv that numbers its rows from 1."""
+    folder.mkdir()
+    lines = (f"{number},{time},{latitude},100,5\n" for number, (time, latitude) in enumerate(rows, 1))
+    (folder / "quakes.csv").write_text("id,time,lat,lon,mag\n" + "".join(lines))
+    return folder / "quakes.csv"
+
+
+def listed(cli, *files):
+    rows = csv.DictReader(io.StringIO(cli("events", *files, "--format", "csv")[1]))
+    return [(row["catalog"], row["id"], row["time"][:19]) for row in rows]
+
+
+def test_unrelated_files_with_one_name_and_the_same_ids_lose_nothing(cli, tmp_path):
+    times = [[f"{year}-0{month}-01T00:00:00" for month in (1, 2)] for year in (2021, 2022, 2023)]
+    paths = [numbered(tmp_path / one[:4], (one, 30), (other, 31)) for one, other in times]
+    assert "kept as 'quakes.csv (3)'" in cli("import", *paths)[2]
+    names = ["quakes.csv", "quakes.csv (2)", "quakes.csv (3)"]
+    expected = [(name, str(row + 1), pair[row]) for name, pair in zip(names, times, strict=True) for row in (0, 1)]
+    assert listed(cli) == listed(cli, *paths) == expected
+    assert cli("import", *reversed(paths))[2].count("added 0") == 3
+
+
+def test_a_download_that_renumbers_its_rows_doubles_nothing(cli, tmp_path):
+    rows = [(f"2023-0{month}-01T00:00:00", 30) for month in (3, 2, 1)]
+    cli("import", numbered(tmp_path / "old", *rows[1:]), numbered(tmp_path / "new", *rows))
+    assert [time for *_, time in listed(cli)] == sorted(time for time, _ in rows)
+
+
+def test_a_relocation_an_edit_or_another_zone_revises_the_same_catalogue(cli, tmp_path):
+    cli("import", numbered(tmp_path / "a", *((f"2023-0{month}-01T09:00:00", 30) for month in (1, 2, 3))))
+    path = numbered(tmp_path / "b", *((f"2023-0{month}-01T09:00:02", 30.1) for month in (1, 2, 4)))
+    assert "3 revise" in cli("import", path)[2]
+    assert "3 revise" in cli("import", path, "--timezone", "+08:00")[2]
+    assert listed(cli) == [
+        ("quakes.csv", n, f"2023-0{month}-01T01:00:02") for n, month in zip("123", "124", strict=True)
+    ]
