@@ -67,20 +67,35 @@ def feed_options(command: Command) -> Command:
     return folded
 
 
+def _with_terrain(config: Config, **flags: object) -> Config:
+    given = {name: value for name, value in flags.items() if value}
+    return config.model_copy(update={"terrain": config.terrain.model_copy(update=given)})
+
+
+def tile_options(command: Command) -> Command:
+    """Applies the tile servers' flags to `config`. Goes below `config_options`."""
+
+    @click.option("--tiles", metavar="URL", help="Terrain tiles: an address with {z}, {x} and {y}, or `aws`.")
+    @click.option("--tile-encoding", type=click.Choice(["terrarium", "terrain-rgb"], False), help="Of --tiles.")
+    @click.option("--imagery", metavar="URL", help="Picture tiles: an address with {z}, {x} and {y}.")
+    @functools.wraps(command)
+    def folded(config: Config, tiles: str | None, tile_encoding: str | None, imagery: str | None, **rest: Any) -> Any:
+        return command(config=_with_terrain(config, tiles=tiles, tile_encoding=tile_encoding, imagery=imagery), **rest)
+
+    return folded
+
+
 def terrain_options(command: Command) -> Command:
     """Applies the terrain's flags to `config`. Goes below `config_options`."""
 
     @click.option("--dem", type=FILE, multiple=True, metavar="FILE", help="An elevation grid. Repeatable.")
-    @click.option("--tiles", metavar="URL", help="Terrain tiles: an address with {z}, {x} and {y}, or `aws`.")
-    @click.option("--tile-encoding", type=click.Choice(["terrarium", "terrain-rgb"], False), help="Of --tiles.")
-    @click.option("--imagery", metavar="URL", help="Picture tiles: an address with {z}, {x} and {y}.")
+    @tile_options
     @click.option("--exaggeration", type=_exaggeration, metavar="X", help="Of heights, from 0.1 to 100.")
     @click.option("--sea", type=click.Choice(["surface", "floor"], False), help="Which of the sea's to draw.")
     @functools.wraps(command)
-    def folded(config: Config, dem: tuple[Path, ...], **rest: Any) -> Any:
-        flags = {name: rest.pop(name) for name in ("tiles", "tile_encoding", "imagery", "exaggeration", "sea")}
-        given = {name: value for name, value in flags.items() if value} | {"dem": config.terrain.dem + dem}
-        return command(config=config.model_copy(update={"terrain": config.terrain.model_copy(update=given)}), **rest)
+    def folded(config: Config, dem: tuple[Path, ...], exaggeration: float | None, sea: str | None, **rest: Any) -> Any:
+        files = config.terrain.dem + dem
+        return command(config=_with_terrain(config, dem=files, exaggeration=exaggeration, sea=sea), **rest)
 
     return folded
 

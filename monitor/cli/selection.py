@@ -19,7 +19,7 @@ def _number(text: str) -> float:
     return number
 
 
-def _region(text: str) -> Box | Circle:
+def box_or_circle(text: str) -> Box | Circle:
     try:
         numbers = [_number(part) for part in text.split(",")]
     except ValueError:
@@ -41,7 +41,7 @@ def selection_options(command: Command) -> Command:
     @click.option("--max-magnitude", type=_number, metavar="M", help="The greatest magnitude.")
     @click.option("--min-depth", type=_number, metavar="KM", help="The least depth.")
     @click.option("--max-depth", type=_number, metavar="KM", help="The greatest depth.")
-    @click.option("--region", type=_region, metavar="W,S,E,N", help="A box, or a circle as LON,LAT,RADIUS_KM.")
+    @click.option("--region", type=box_or_circle, metavar="W,S,E,N", help="A box, or a circle as LON,LAT,RADIUS_KM.")
     @functools.wraps(command)
     def folded(region: Box | Circle | None, **rest: Any) -> Any:
         for low, high in _RANGES:

@@ -12,10 +12,12 @@ from pathlib import Path
 class TileCache:
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self.folder, self.limit_bytes = folder, limit_bytes
-        self.hits = self.misses = 0
+        self.hits = self.stored = self.evicted_in_use = 0
+        """The last counts files pushed out that had been used since the cache was opened."""
         self._lock = threading.Lock()
         found = sorted((path.stat().st_mtime, path.name, path.stat().st_size) for path in folder.glob("*.tile"))
         self._sizes = OrderedDict((name, size) for _, name, size in found)
+        self._unused = set(self._sizes)
         self.size_bytes = sum(self._sizes.values())
 
     def _path(self, url: str) -> Path:
@@ -27,7 +29,6 @@ class TileCache:
         try:
             payload = path.read_bytes()
         except FileNotFoundError:
-            self.misses += 1
             return None
         self.hits += 1
         self._note_use(path.name, len(payload))
@@ -43,12 +44,15 @@ class TileCache:
             partial.replace(self._path(url))
         self._note_use(self._path(url).name, len(payload))
         with self._lock:
+            self.stored += 1
             while self.size_bytes > self.limit_bytes:
                 name, size = self._sizes.popitem(last=False)
                 (self.folder / name).unlink(missing_ok=True)
                 self.size_bytes -= size
+                self.evicted_in_use += name not in self._unused
 
     def _note_use(self, name: str, size: int) -> None:
         with self._lock:
             self.size_bytes += size - self._sizes.pop(name, 0)
             self._sizes[name] = size
+            self._unused.discard(name)

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 Encoding = Literal["terrarium", "terrain-rgb", "imagery"]
 PRESETS = {"aws": "https://s3.amazonaws.com/elevation-tiles-prod/terrarium/{z}/{x}/{y}.png"}
 TILE_PX = 256
+CONNECTIONS = 4
 MERCATOR_LIMIT_DEG = math.degrees(math.atan(math.sinh(math.pi)))
 _MOST_BYTES, _MOST_PX = 8 << 20, 1024
 _SILENCES = 3

@@ -13,6 +13,7 @@ from feeds.errors import QuakeshadeError
 from monitor.terrain.ellipsoid import Array
 from monitor.terrain.grid import Lattice, interpolate
 from monitor.terrain.tile_server import (
+    CONNECTIONS,
     MERCATOR_LIMIT_DEG,
     TILE_PX,
     TileAddress,
@@ -23,7 +24,6 @@ from monitor.terrain.tile_server import (
 
 log = logging.getLogger(__name__)
 
-_CONNECTIONS = 4
 _HELD_TILES = 320
 _AHEAD = 64
 """Tiles fetched and not yet used. Many more, and they would push each other out of memory first."""
@@ -43,7 +43,7 @@ class TileStream:
         self._fetching: set[TileAddress] = set()
         self._changed = threading.Condition()
         self._closed = self._warned = False
-        for _ in range(_CONNECTIONS):
+        for _ in range(CONNECTIONS):
             threading.Thread(target=self._fetch_wanted, name="tiles", daemon=True).start()
 
     def close(self) -> None:

@@ -50,3 +50,9 @@ def tile_server(web_server):
         return server
 
     return start
+
+
+def error_m(shot, ground):
+    """How far the drawn ground is from `ground(longitude, latitude)`, at worst."""
+    longitude, latitude, height_m = np.moveaxis(shot.positions, -1, 0)
+    return np.abs(height_m - ground(longitude, latitude)).max()

@@ -1,4 +1,4 @@
-"""Draping over a terrain renderer that shares nothing with the product's: one fixed mesh, and two numbers for bounds."""
+"""Draping over a terrain renderer that shares nothing with the product's: one mesh, and two numbers for bounds."""
 
 from types import SimpleNamespace
 
