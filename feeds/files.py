@@ -15,6 +15,7 @@ from feeds.report import Rejected, Report
 log = logging.getLogger(__name__)
 
 _SKIPS_SHOWN = 5
+_YEAR_100 = times.instant("0100-01-01T00:00")
 _PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"Rar!", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd")
 
 
@@ -54,6 +55,8 @@ def _records(path: Path, options: ReadOptions) -> Records:
         return (is_csz and bulletins.read(path, source)) or workbook.read_binary(source)
     if not source.head.strip():
         raise QuakeshadeError("the file is empty")
+    if not source.encoding.startswith("utf") and not source.head.lstrip().startswith("<"):
+        source.note(f"it is not Unicode and was read as {source.encoding}; if names look wrong, save it as UTF-8")
     if records := recognise(source):
         return records
     found = header.find(source)
@@ -68,7 +71,7 @@ def _good_reports(records: Records, path: Path) -> Iterator[Report]:
     """Skips wait for the first good record, so that a file with none fails in one line."""
     held: list[Rejected] = []
     read = skipped = 0
-    in_future = False
+    misdated = False
     for record in records:
         if isinstance(record, Rejected):
             skipped += 1
@@ -79,10 +82,10 @@ def _good_reports(records: Records, path: Path) -> Iterator[Report]:
         while held and read:
             log.warning("%s: skipped %s", path, _described(held.pop(0)))
         if isinstance(record, Report):
-            if not in_future and (record.origin_time or 0) > times.FAR_FUTURE:
-                in_future = True
-                date = times.iso(record.origin_time or 0)[:10]
-                log.warning("%s: it has dates in the future, such as %s; correct the years in the file", path, date)
+            if not (misdated or _YEAR_100 <= (time := record.origin_time or 0) <= times.FAR_FUTURE):
+                misdated, date = True, times.iso(time)[:10]
+                when = "in the future" if time > 0 else "that may lack their century"
+                log.warning("%s: it has dates %s, such as %s; correct the years in the file", path, when, date)
             yield record
     if held:
         raise QuakeshadeError(f"no record can be read ({skipped:,} tried); correct {_described(held[0])}")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 from functools import lru_cache
 
 from feeds.errors import QuakeshadeError
@@ -25,6 +25,8 @@ _NAMES = {
     "second": "second seconds sec 秒",
     "latitude": "latitude lat evla 纬度 震中纬度 北纬 緯度 enlem",
     "longitude": "longitude lon long lng longtitude evlo 经度 震中经度 东经 經度 経度 boylam",
+    "north_south": "ns northsouth",
+    "east_west": "ew eastwest",
     "depth": "depth dep deep focaldepth evdp 深度 震源深度 深さ derinlik",
     "magnitude": "magnitude mag m magnitudevalue 震级 震级值 規模 mw ms ml mb md mj",
     "magnitude_type": "magnitudetype magtype mtype 震级类型",
@@ -58,7 +60,7 @@ _NO_SIGNS = str.maketrans("", "", "+:°-")
 _MAGNITUDE_TYPES = {"mw": "Mw", "ms": "Ms", "ml": "ML", "mb": "mb", "md": "MD", "mj": "Mj"}
 # What may follow a name, in brackets or not: Depth/km, depth_m, Time (UTC+8), Latitude (°N).
 _QUALIFIERS = {
-    "depth": "km|kms|kilomet(er|re)s?|千米|公里|m|met(er|re)s?|米",
+    "depth": "km|kms|kilomet(er|re)s?|千米|公里|m|met(er|re)s?|米|negative",
     "latitude": "(°|deg|degrees?|dd|度)?(n|north)?|wgs84",
     "longitude": "(°|deg|degrees?|dd|度)?(e|east)?|wgs84",
     "magnitude": "m[a-z]?",
@@ -66,7 +68,7 @@ _QUALIFIERS = {
     "second": "s",
 }
 _QUALIFIERS["date"] = _QUALIFIERS["time"] + "|y+-?m+-?d+|d+-?m+-?y+|m+-?d+-?y+"
-_NAMED_ZONES = {"ut": UTC, "jst": times.JAPAN, "bjt": times.CHINA, "北京时间": times.CHINA, "北京时": times.CHINA}
+_ZONE_FIRST = re.compile("(utc|gmt|local|jst|北京时间)((?:date)?(?:time)?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ class Column:
 
     @property
     def zone(self) -> tzinfo | None:
-        return _NAMED_ZONES.get(self.qualifier) or times.offset(self.qualifier)
+        return times.offset(self.qualifier)
 
 
 Columns = dict[str, list[Column]]
@@ -106,6 +108,8 @@ def plain(header: str) -> str:
 def meaning(header: str) -> tuple[str, str, str] | None:
     """The role, the name and its qualifier."""
     text = re.sub(r"[^\w+:°-]|_", "", unicodedata.normalize("NFKC", header).casefold())
+    if match := _ZONE_FIRST.fullmatch(text):
+        text = (match[2] or "time") + match[1] if match[2] or match[1] != "local" else text
     for cut in range(min(len(text), _LONGEST_NAME), 0, -1):
         name, qualifier = text[:cut].translate(_NO_SIGNS), text[cut:]
         if name in _ROLES and not (qualifier and len(name) == 1):
@@ -138,6 +142,11 @@ def _identify(headers: tuple[str, ...], choices: tuple[str, ...]) -> Columns:
     columns: Columns = {}
     for _, column in sorted(found, key=lambda ranked: ranked[0]):
         columns.setdefault(column.role, []).append(column)
+    # Of a local time and one with a zone, take the latter; but never with the local date.
+    timed = [columns[role] for role in ("date", "time") if role in columns]
+    if all(any(column.zone for column in each) for each in timed):
+        for each in timed:
+            each.sort(key=lambda column: not (column.zone or plain(column.header) in renames))
     return columns
 
 

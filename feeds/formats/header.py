@@ -15,7 +15,7 @@ from feeds.report import Rejected
 
 HEADER_LINES = 200
 """How far down the header may be."""
-_SEPARATORS = ("|", "\t", ";", ",", BLANKS)
+_SEPARATORS = ("|", "\t", ";", ",", "，", BLANKS)
 _FIGURE = re.compile(r"\s*-?\d+[.,]\d+\W*")
 
 

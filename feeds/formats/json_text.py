@@ -4,6 +4,7 @@ A top-level array, and the features of a collection that opens the text, are tak
 length costs no memory.
 """
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from itertools import chain
 from typing import Any, TextIO
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import json_records
+from feeds.formats import json_records, xml_text
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import HEAD_BYTES, MAX_MESSAGE_BYTES, MAX_NESTING, Records, Source
 from feeds.report import Rejected, Report
@@ -21,6 +22,7 @@ _decoder = json.JSONDecoder(strict=False)
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"\s*")
 _FEATURES = re.compile(r'"features"\s*:\s*\[')
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml [^>]*>")
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 
 
@@ -48,16 +50,32 @@ def read(source: Source) -> Records:
             except (ValueError, QuakeshadeError) as error:
                 yield Rejected(f"it is not valid JSON: {getattr(error, 'msg', error)}", line)
             else:
-                yield from json_records.read(value, line, source.catalog, source.options)
+                if isinstance(value, str) and xml_text.recognises(value):
+                    yield from _read_xml(value, line, source)
+                else:
+                    yield from json_records.read(value, line, source.catalog, source.options)
     else:
         with source.text() as stream:
             for line, value in _Scanner(stream).values():
                 yield from json_records.read(value, line, source.catalog, source.options)
 
 
+def _read_xml(text: str, line: int, outer: Source) -> Records:
+    """An XML message as a JSON string. Its declaration may name an encoding that it no longer has."""
+    payload = _XML_DECLARATION.sub("", text).encode(errors="replace")
+    source = Source.of(lambda: io.BytesIO(payload), outer.catalog, outer.options, outer.note)
+    try:
+        for record in xml_text.read(source) if xml_text.recognises(source.head) else [Rejected("it is not XML")]:
+            yield Rejected(record.reason, line) if isinstance(record, Rejected) else record
+    except QuakeshadeError as error:
+        yield Rejected(str(error), line)
+
+
 def _is_json_lines(head: str) -> bool:
     """A whole value on the first line and more below it; or, after a damaged first line, whole objects."""
     first, *others = [line.strip() for line in head.lstrip().split("\n", 3)[:3]]
+    if first.startswith('"<') and _is_whole(first):
+        return True
     if not any(others) or first.endswith(("[", "{")):
         return False
     return (first.startswith(("{", "[")) and _is_whole(first)) or all(

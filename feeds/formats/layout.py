@@ -12,6 +12,7 @@ from feeds.formats import native, times, values
 from feeds.formats.columns import Column, Columns, meaning, plain
 from feeds.report import Intensity, Report
 
+HHMMSS = re.compile(r"(\d{1,6})((?:\.\d*)?)")
 _REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
 _CANCELLED = {"deleted", "cancelled", "canceled"}
 _TEST = {"test", "drill", "exercise", "training", "scenario"}
@@ -19,6 +20,8 @@ _NO_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])|分$")
 _MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
+_HEMISPHERES = ("north_south", "east_west")
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
 _RARE = {"status", "test", "cancelled", "updated", "aliases", "mmi", "rake", "details"}
 
 
@@ -30,6 +33,8 @@ class Layout:
     ) -> None:
         self.columns = columns
         self.met_zoneless_time = False
+        self.clock_is_hhmmss = False
+        """The times of day are plain numbers with seconds, from which a spreadsheet drops the leading zeros."""
         self._zone, self._order = zone, order
         # A row ends with one more cell, an empty one, which stands in for every column that the table lacks.
         self._at = {role: found[0].index for role, found in columns.items()}
@@ -37,8 +42,12 @@ class Layout:
         self._split = itemgetter(*(self._at.get(role, -1) for role in ("hour", "minute", "second")))
         self._magnitudes = [(column.index, column.magnitude_type) for column in columns.get("magnitude", ())]
         self._agencies = [column.index for column in columns.get("agency", ())]
-        in_metres = "depth" in columns and columns["depth"][0].in_metres
-        self._depth = values.depth_from_metres if in_metres else values.depth
+        self._depth = values.depth
+        if "depth" in columns and columns["depth"][0].in_metres:
+            self._depth = values.depth_from_metres
+        elif "depth" in columns and columns["depth"][0].qualifier == "negative":
+            self._depth = values.depth_from_height
+        self._has_hemispheres = not columns.keys().isdisjoint(_HEMISPHERES)
         self._has_rare = not _RARE.isdisjoint(columns)
         self._exported = {"catalog", "details", "status", "magnitude_type"} <= columns.keys()
         dated_by = columns.keys() & {"date", "day", "time", "hour"}
@@ -68,8 +77,8 @@ class Layout:
             cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in cells]
         event_id, latitude, longitude, depth, magnitude_type, place, event_type = self._always(cells)
         event_id, event_type, magnitude_type = map(values.text, (event_id, event_type, magnitude_type))
-        if not self._exported and values.is_blank(event_id):
-            event_id = ""
+        if not self._exported:
+            event_id = _identifier(event_id)
         if event_type and "magnitude_type" not in self._at and _MAGNITUDE_TYPE.fullmatch(values.narrowed(event_type)):
             magnitude_type, event_type = event_type, ""  # AFAD calls the magnitude's type just "type".
         event_type = values.event_type(event_type)
@@ -77,11 +86,12 @@ class Layout:
         if event_type == values.WITHDRAWN:
             fields["cancelled"] = True
 
-        magnitude = None
+        magnitude, implied = None, ""
         for index, implied_type in self._magnitudes:
-            if (magnitude := values.magnitude(cells[index])) is not None:
-                magnitude_type = magnitude_type or implied_type
-                break
+            if (size := values.magnitude(cells[index])) is not None and (size or magnitude is None):
+                magnitude, implied = size, implied_type
+                if size:  # Beside another magnitude, 0 is a blank.
+                    break
         agency = ""
         for index in self._agencies:
             if agency := values.text(cells[index]):
@@ -95,6 +105,10 @@ class Layout:
             moment = self._moment(cells)
             origin_time = times.seconds(moment, self._zone)
             latitude, longitude = values.latitude(latitude), values.longitude(longitude)
+            if self._has_hemispheres:
+                north_south, east_west = (values.narrowed(cells[self._at.get(role, -1)]) for role in _HEMISPHERES)
+                latitude = -abs(latitude) if north_south in ("s", "south") else latitude
+                longitude = -abs(longitude) if east_west in ("w", "west") else longitude
             if moment.tzinfo is None:
                 self.met_zoneless_time = True
             if origin_time % 60 == 0 and self._lacks_seconds(cells):
@@ -112,7 +126,7 @@ class Layout:
             longitude=longitude,
             depth_km=depth,
             magnitude=magnitude,
-            magnitude_type=magnitude_type,
+            magnitude_type=magnitude_type or implied,
             place=values.text(place),
             event_type=event_type,
             agency=agency,
@@ -141,6 +155,8 @@ class Layout:
             return times.at_clock(day, *self._split(cells))
         if values.is_blank(clock):
             raise ValueError("it has no time of day")
+        if self.clock_is_hhmmss and (match := HHMMSS.fullmatch(clock)):
+            clock = match[1].zfill(6) + match[2]
         return times.written(f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}")
 
     def _lacks_seconds(self, cells: list[Any]) -> bool:
@@ -169,6 +185,13 @@ class Layout:
                 plane = {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
                 fields |= {} if None in plane.values() else plane
         return fields
+
+
+def _identifier(text: str) -> str:
+    """Empty if there is none. A spreadsheet writes 178 as 178.0, and rounds a long number until many share it."""
+    if values.is_blank(text) or ("+" in text and _ROUNDED.fullmatch(text)):
+        return ""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def _same(cell: Any, placeholder: str) -> bool:

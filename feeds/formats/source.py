@@ -17,6 +17,9 @@ MAX_NESTING = 256
 HEAD_BYTES = 2**20
 """How much of the start is looked at to recognise a format. Also the longest line of a table."""
 
+_CODE_PAGES = ["utf_8", "gb18030", "cp932", "cp950", "cp1252", "cp1254", "cp1251", "cp1253"]
+"""Those in which Windows saves catalogues. Given every encoding, the guesser takes a few words for a rare one."""
+
 Records = Iterator[Report | Rejected]
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
@@ -65,7 +68,8 @@ def _encoding(start: bytes) -> str:
         return unicode
     from charset_normalizer import from_bytes
 
-    best = from_bytes(start.rpartition(b"\n")[0] if len(start) == HEAD_BYTES else start).best()
+    whole_lines = start.rpartition(b"\n")[0] if len(start) == HEAD_BYTES else start
+    best = from_bytes(whole_lines, cp_isolation=_CODE_PAGES).best()
     return best.encoding if best else unicode
 
 

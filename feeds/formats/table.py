@@ -11,8 +11,8 @@ from feeds.errors import QuakeshadeError
 from feeds.formats import times, values
 from feeds.formats.columns import Column, customary_zone, identify, plain
 from feeds.formats.delimited import Line, Row
-from feeds.formats.header import Table, names_in_order
-from feeds.formats.layout import Layout
+from feeds.formats.header import Table, is_header, names_in_order
+from feeds.formats.layout import HHMMSS, Layout
 from feeds.formats.source import MALFORMED, Records, Source, rejected
 from feeds.report import Rejected, Report
 
@@ -33,7 +33,6 @@ def _read(table: Table, source: Source, doubts: "_Doubts") -> Records:
     layout, zone_is_assumed = _settle(table, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
-    header = plain("".join(table.headers))
     for row in table.rows():
         if isinstance(row, Rejected):
             yield row
@@ -41,21 +40,28 @@ def _read(table: Table, source: Source, doubts: "_Doubts") -> Records:
         line, cells = row
         if not any(cells):
             continue
-        if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
-            yield Rejected(f"it has more values than the {width} columns of the header", line)
-            continue
-        cells = cells[:width]
         try:
-            report = layout.read(cells + padding[len(cells) :], catalog)
+            if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
+                raise ValueError(f"it has more values than the {width} columns of the header")
+            report = layout.read(cells[:width] + padding[min(len(cells), width) :], catalog)
         except MALFORMED as error:
-            # An empty row is no fault, and nor is the header again where two files were joined.
-            if (content := plain("".join(cells))) and content != header:
+            if is_header(cells, source):
+                _refuse_other_columns(row, layout, source)
+            elif plain("".join(cells)):
                 yield rejected(error, line)
             continue
         if zone_is_assumed and layout.met_zoneless_time:
             zone_is_assumed = False
             source.note(_zone_assumption(table))
         yield doubts.weigh(report, line)
+
+
+def _refuse_other_columns(header: Row, layout: Layout, source: Source) -> None:
+    """A header may come again, where two files were joined or in another language; but its rows must read the same."""
+    line, cells = header
+    again = identify(cells, source.options.columns)
+    if any(again[role][0].index != layout.columns[role][0].index for role in again.keys() & layout.columns.keys()):
+        raise QuakeshadeError(f"line {line} starts a table with its columns in another order; save the two apart")
 
 
 class _Doubts:
@@ -117,6 +123,9 @@ def _settle(table: Table, source: Source) -> tuple[Layout, bool]:
     sample = [row for row in islice(table.rows(), _SAMPLE_ROWS) if not isinstance(row, Rejected)]
     order = _date_order(time_columns[0], sample, table) if time_columns else None
     layout = Layout(columns, stated or given or customary_zone(table.headers) or UTC, order, options.unknown)
+    if "time" in columns:
+        clocks = (HHMMSS.fullmatch(cell.strip()) for _, cell in _cells(columns["time"][0], sample))
+        layout.clock_is_hhmmss = any(len(clock[1]) > 4 for clock in clocks if clock)
 
     if table.has_header and names_in_order(source):
         source.note("it has a header, so --columns was not applied; to rename a column, give --columns HEADER=NAME")
@@ -127,7 +136,7 @@ def _settle(table: Table, source: Source) -> tuple[Layout, bool]:
         if role not in columns and table.has_header:
             source.note(f"no {role} column was recognised; if it has one, give --columns HEADER={role}")
     if "depth" in columns and not any(columns["depth"][0] in layout.called(name) for name, _ in options.unknown):
-        _refuse_metres(columns["depth"][0], sample, table)
+        _refuse_other_depths(columns["depth"][0], sample, table)
     return layout, not (stated or given)
 
 
@@ -162,21 +171,25 @@ def _date_order(column: Column, sample: list[Row], table: Table) -> times.DateOr
     return None
 
 
-def _refuse_metres(column: Column, sample: list[Row], table: Table) -> None:
+def _refuse_other_depths(column: Column, sample: list[Row], table: Table) -> None:
     """Skipping only the impossible rows of such a table would load its shallowest events at the wrong depth."""
     depths = [(line, cell) for line, cell in _cells(column, sample) if not values.is_blank(cell)]
-    too_deep = [(line, cell) for line, cell in depths if _too_deep(cell)]
-    if not column.in_metres and len(too_deep) > max(1, len(depths) / 2):
-        line, cell = too_deep[0]
-        raise QuakeshadeError(
-            f"line {line}: a depth of {values.quoted(cell)} km is impossible, as are most of the depths; "
-            f"if they are metres, give {_rename(column, 'depth_m', table)}"
-        )
+    impossible = [(line, cell) for line, cell in depths if _is_impossible_depth(cell)]
+    if column.in_metres or column.qualifier == "negative" or len(impossible) < 2:
+        return
+    line, cell = impossible[0]
+    fault = f"line {line}: a depth of {values.quoted(cell)} km is impossible"
+    if "-" in cell and sum("-" in each for _, each in depths) > len(depths) / 2:
+        flag = _rename(column, "depth_negative", table)
+        raise QuakeshadeError(f"{fault}, and most of the depths are negative; if they count upwards, give {flag}")
+    if len(impossible) > len(depths) / 2:
+        flag = _rename(column, "depth_m", table)
+        raise QuakeshadeError(f"{fault}, as are most of the depths; if they are metres, give {flag}")
 
 
-def _too_deep(cell: str) -> bool:
+def _is_impossible_depth(cell: str) -> bool:
     try:
         values.depth(cell)
     except ValueError:
-        return bool(re.fullmatch(r"[\d.,\s]+", cell))
+        return bool(re.fullmatch(r"[-\d.,\s]+", cell))
     return False

@@ -20,6 +20,7 @@ FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_NAMED_ZONES = {"ut": UTC, "jst": JAPAN, "bjt": CHINA, "北京时间": CHINA, "北京时": CHINA}
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
 _CLOCK = re.compile(
     r"(?P<date>.*?)[\st,_]*(?P<half>上午|下午)?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
@@ -41,9 +42,9 @@ def read_zone(name: str) -> tzinfo:
 
 @lru_cache(maxsize=64)
 def offset(text: str) -> tzinfo | None:
-    """The zone that lower-case text such as z, utc+8 or -03:30 stands for."""
+    """The zone that lower-case text such as z, jst, utc+8 or -03:30 stands for."""
     if not text or not (match := _OFFSET.fullmatch(text)):
-        return None
+        return _NAMED_ZONES.get(text)
     ahead = timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
     return timezone(-ahead if match[1] == "-" else ahead)
 
@@ -91,7 +92,7 @@ def optional_instant(value: Any, zone: tzinfo = UTC) -> float | None:
 
 def written(value: Any, order: DateOrder = None) -> datetime:
     """A time as it is written: with no zone unless it states one."""
-    if value.__class__ is str and value[4:5] == "-" and value[13:14] == ":":
+    if value.__class__ is str and value[4:5] == "-" and value[13:14] == ":" and value[16:17] not in (".", ","):
         try:
             return datetime.fromisoformat(value)
         except ValueError:
@@ -117,6 +118,8 @@ def _spelled(text: str, order: DateOrder) -> datetime:
         return _counted(float(text.replace(",", ".")))
     else:
         day, hour, minute, second, zone = text, 0, 0, 0, ""
+    if zone.startswith((".", ",")):
+        raise ValueError("a spreadsheet has cut it to minutes and seconds; save it again with the whole time shown")
     if zone and not offset(zone):
         raise ValueError("its zone is not UTC or an offset")
     return at_clock(_day(day, order), hour, minute, second).replace(tzinfo=offset(zone))
@@ -131,6 +134,8 @@ def _counted(count: float) -> datetime:
 
 @lru_cache(maxsize=1024)
 def _day(text: str, order: DateOrder) -> date:
+    if text.startswith("-") or re.search(r"\bb\.?c|前", text):
+        raise ValueError("it is before the year 1")
     if re.fullmatch(r"\d{8}", text):
         return date(int(text[:4]), int(text[4:6]), int(text[6:]))
     numbers = re.findall(r"\d+", text)

@@ -20,11 +20,13 @@ WITHDRAWN = "not existing"
 _UNKNOWN = {"", "-", "--", "---", "-.-", ".", "?", "–", "—", "na", "n/a", "n.a.", "#n/a", "null", "none", "nil"}
 _UNKNOWN |= {"nan", "unknown", "\\n", "<na>", "不明", "未知"}
 _DECIMAL = re.compile(r"\s*-?\d+(\.\d*)?\s*")
+_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
 _NINES = re.compile(r"-?9+\.[09]+")
 _DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
 # Controls, direction overrides, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(ord("！"), ord("～") + 1)} | {ord("−"): ord("-")}
+_CHINESE_DEGREES = str.maketrans("北南东西度分秒", "nsew°′″", "纬经")
 _SHINDO = {"0": 0.0, "1": 0.5, "2": 1.5, "3": 2.5, "4": 3.5, "5-": 4.5, "5+": 5.0, "6-": 5.5, "6+": 6.0, "7": 6.5}
 _TYPE_CODES = {
     code: name
@@ -86,13 +88,14 @@ def flag(value: Any) -> bool:
 
 
 def number(value: Any, name: str, unit: str = "") -> float | None:
+    """`unit` is a pattern for what may be written beside the figure."""
     try:
         result = float(value)
     except (TypeError, ValueError, OverflowError):
         if is_blank(value):
             return None
         try:
-            result = float(narrowed(value).removesuffix(unit).replace(",", "."))
+            result = float(re.sub(unit, "", narrowed(value)[:MAX_TEXT]).replace(",", "."))
         except ValueError:
             raise ValueError(f"{name} {quoted(value)} is not a number") from None
     if isfinite(result) and value.__class__ is not bool:
@@ -129,7 +132,7 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
     try:
         degrees = number(value, name)
     except ValueError:
-        match = _DEGREES.fullmatch(narrowed(value)[:40])
+        match = _DEGREES.fullmatch(narrowed(value)[:40].translate(_CHINESE_DEGREES))
         if not match or (side := match[1] + match[5]) not in ("", *hemispheres) or (side and "-" in match[2]):
             raise
         degrees = sum(abs(number(part, name) or 0) / 60**order for order, part in enumerate(match.group(2, 3, 4)))
@@ -141,7 +144,7 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
 
 def depth(value: Any) -> float | None:
     """Kilometres. An impossible row of nines, such as -999, means unknown."""
-    km = number(value, "depth", "km")
+    km = number(value, "depth", "(km|千米|公里)$")
     if km is None or HIGHEST_KM <= km <= DEEPEST_KM:
         return km
     if _NINES.fullmatch(repr(km)):
@@ -149,8 +152,16 @@ def depth(value: Any) -> float | None:
     raise ValueError(f"a depth of {km:g} km is impossible")
 
 
+def depth_from_height(value: Any) -> float | None:
+    """From kilometres that count upwards."""
+    km = number(value, "depth", "km$")
+    return None if km is None else depth(0 - km)
+
+
 def depth_from_metres(value: Any) -> float | None:
-    metres = number(value, "depth", "m")
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value):
+        raise ValueError(f"the comma in depth {quoted(value)} could mark decimals or thousands; save it without one")
+    metres = number(value, "depth", "[m米]$")
     if metres is None:
         return None
     # Moving the decimal point keeps the digits that were written; dividing by 1000 would not.
@@ -160,7 +171,7 @@ def depth_from_metres(value: Any) -> float | None:
 
 def magnitude(value: Any) -> float | None:
     """An impossible row of nines, such as -9.9, means unknown."""
-    size = number(value, "magnitude")
+    size = number(value, "magnitude", "^m[wslbdj]?|(m[wslbdj]?|级)$")
     if size is None or -9 < size <= 10:
         return size
     if _NINES.fullmatch(repr(size)):

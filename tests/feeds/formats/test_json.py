@@ -166,3 +166,11 @@ def test_usgs_stamps_may_count_seconds_or_milliseconds(time, per_second, spell):
 def test_a_lone_count_is_seconds_unless_that_is_after_2100(count, time):
     assert only(feature({"time": count, "net": "us"})).origin_time == utc(time)
     assert only(f"time,lat,lon\n{count},1,2").origin_time == utc(time)
+
+
+def test_json_lines_may_hold_xml_messages_as_strings():
+    declared = '<?xml version="1.0" encoding="ISO-8859-1"?>' + MESSAGES["CAP"].replace(">XX<", ">Usulután<")
+    lines = (MESSAGES["ShakeAlert"], USGS, "<alert><", declared)
+    first, second, fault, third = records("\n".join(map(json.dumps, lines)))
+    assert [solution(report) for report in (first, second, third)] == [SOLUTION] * 3
+    assert (fault.line, third.agency) == (3, "Usulután")
