@@ -1,10 +1,14 @@
 """Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms."""
 
+import functools
+from typing import Any
+
 import moderngl
 import numpy as np
 
 from monitor.render import raw
 from monitor.render.programs import Programs
+from monitor.render.renderer import Marks
 from monitor.scene.history import History
 from monitor.scene.palette import Palette
 from monitor.scene.situation import Situation
@@ -24,6 +28,8 @@ _SYMBOL = np.dtype(
 _SUPERSEDED_AT = 12
 _VEIL = (0.02, 0.03, 0.05, 0.5)
 _NO_DEPTH_KM = -1e6
+_AGEING_S = 10
+"""Ages advance in these steps, so that the picture of the discs can be kept in between."""
 
 
 def _split(seconds: Array) -> Array:
@@ -37,6 +43,7 @@ class SymbolPainter:
         self._history: History | None = None
         self._uploaded = self._superseded = 0
         self._listed: Array | None = None
+        self._marks: functools.partial[None] | None = None
         self._veil = programs.context.vertex_array(programs.get("screen", "plain"), [])
         self._allocate(1024)
 
@@ -80,36 +87,42 @@ class SymbolPainter:
             self._flags.write(flags)
             self._listed = listed
 
-    def draw(
+    def marks(
         self,
         situation: Situation,
         palette: Palette,
         scale: float,
         listed: Array | None,
         depth_limits_km: tuple[float, float, float] | None,
-    ) -> None:
-        """Into the sheet in use. Rows that are not `listed` are dimmed. With depth limits, it shows hypocentres."""
+    ) -> Marks:
+        """Rows that are not `listed` are dimmed. With depth limits, it shows hypocentres under a veil."""
+        uniforms = {
+            "known": situation.known,
+            "now": tuple(_split(np.array(situation.now // _AGEING_S * _AGEING_S)).tolist()),
+            "oldest_s": min(situation.oldest_s, 1e30),
+            "scale": scale,
+            "filtered": listed is not None,
+            "underground": bool(depth_limits_km),
+            "limits": depth_limits_km or AGE_LIMITS_S,
+            "colours": palette.depths if depth_limits_km else palette.ages,
+        }
+        same = situation.history is self._history and (listed is None or listed is self._listed)
         self._upload(situation.history)
-        raw.for_overlay()
-        if depth_limits_km:
-            self._veil.program["colour"].value = _VEIL
-            self._veil.render(moderngl.TRIANGLES, 3)
         if listed is not None:
             self._mark(listed)
-        if situation.known:
-            uniforms = {
-                "known": situation.known,
-                "now": tuple(_split(np.array(situation.now))),
-                "oldest_s": min(situation.oldest_s, 1e30),
-                "scale": scale,
-                "filtered": listed is not None,
-                "underground": bool(depth_limits_km),
-                "limits": depth_limits_km or AGE_LIMITS_S,
-                "colours": palette.depths if depth_limits_km else palette.ages,
-            }
+        if not (same and self._marks and self._marks.args == (uniforms,)):
+            self._marks = functools.partial(self._paint, uniforms)
+        return self._marks
+
+    def _paint(self, uniforms: dict[str, Any]) -> None:
+        raw.for_overlay()
+        if uniforms["underground"]:
+            self._veil.program["colour"].value = _VEIL
+            self._veil.render(moderngl.TRIANGLES, 3)
+        if uniforms["known"]:
             for name, value in uniforms.items():
                 self._program[name].value = value
-            self._array.render(moderngl.POINTS, situation.known)
+            self._array.render(moderngl.POINTS, uniforms["known"])
 
     def release(self) -> None:
         for resource in (self._array, self._buffer, self._flags, self._veil):

@@ -76,6 +76,11 @@ class Belts:
         return self._surveys.answer
 
     @property
+    def surveyed(self) -> int | None:
+        """How many of the history's changes the survey rests on."""
+        return self._surveys.answered.known if self._surveys.answered else None
+
+    @property
     def strips(self) -> tuple[Strip, ...]:
         """The best first. None are looked for while their layer is hidden."""
         return self._scans.answer.strips

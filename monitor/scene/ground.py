@@ -16,7 +16,7 @@ _SPOTS = 36
 _AZIMUTHS = np.arange(_SPOTS) * 360 / _SPOTS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Caption:
     """Words to put on an outline, at the first of the spots that is in view and free."""
 

@@ -38,8 +38,13 @@ class Scene:
         return self.layers.cache, self.zones, self.belts.cache, self.fronts
 
     @property
+    def zones_trail(self) -> bool:
+        """Whether the zones on the map are yet to catch up with the situation."""
+        return self._zones.busy
+
+    @property
     def moving(self) -> bool:
-        return self._zones.busy or self.layers.has_news or self.belts.has_news
+        return self.zones_trail or self.layers.has_news or self.belts.has_news
 
     @property
     def has_fronts(self) -> bool:
@@ -53,8 +58,12 @@ class Scene:
         return {scale: ", ".join(name for its, name in shown if its is scale and name) for scale, _ in shown}
 
     @property
+    def front_captions(self) -> list[Caption]:
+        return [caption for _switch, caption in self._front_drawing.captions]
+
+    @property
     def captions(self) -> list[Caption]:
-        captions = self._front_drawing.captions + self._zones.drawing.captions + self.belts.captions
+        captions = self._zones.drawing.captions + self.belts.captions
         return [caption for switch, caption in captions if switch not in self.zones.hidden_layers]
 
     def update(

@@ -1,6 +1,9 @@
 """The three intensity scales. They do not convert into one another, so a figure always travels with its scale."""
 
+from bisect import bisect
 from dataclasses import dataclass
+from math import isnan
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,8 +37,7 @@ class Scale:
 
     def classify(self, value: float) -> IntensityClass | None:
         """None for NaN."""
-        rank = int(self.ranks(value))
-        return self.classes[rank] if rank >= 0 else None
+        return None if isnan(value) else self.classes[bisect(self.classes, value, 1, key=attrgetter("lower")) - 1]
 
     def severity(self, values: ArrayLike) -> NDArray[np.float64]:
         """0 where shaking is first felt and 1 where damage starts: only for ranking events on different scales."""

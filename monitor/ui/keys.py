@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from imgui_bundle import imgui
 
 from monitor.language import _, translatable
-from monitor.ui import deeds, dialogs, sketching, theme
+from monitor.ui import deeds, dialogs, reporting, sketching, theme
 from monitor.ui.desk import Desk
 from monitor.ui.listing import SORT_COLUMNS
 from monitor.ui.panels import event_list, layers, side
@@ -184,6 +184,7 @@ GROUPS: dict[str, tuple[str, list[Binding]]] = {
             _key("c", T("Colour-blind palette"), deeds.next_palette),
             _key("g", "English / 中文", deeds.next_language),
             _key("v", T("Show the volumes"), _toggle(lambda desk: desk.map, "show_volumes")),
+            _key("y", T("Write a situation report"), reporting.ask),
             _key("F12", T("Save a screenshot"), _toggle(lambda desk: desk, "wants_screenshot")),
             _key("?", T("This list"), lambda desk: setattr(desk, "dialog", None if desk.dialog is _help else _help)),
             _key("Ctrl+Q", T("Quit"), _toggle(lambda desk: desk, "wants_to_quit")),

@@ -62,11 +62,10 @@ class MapView:
         self.view = View(self.navigation.advance(), size)
         self._selection = self.terrain.settle(self.view) if wait else self.terrain.select(self.view)
         self.scene.update(situation, palette, hidden, self.view.camera.range_m, wait)
-        self.renderer.draw(self._selection, scale, self.show_volumes)
         depths_km = situation.history["depth_km"]
         self.depth_limits_km = depth_limits_km(depths_km[situation.rows]) if self.underground else None
-        if Switch.EPICENTRES not in hidden:
-            self._symbols.draw(situation, palette, scale, self.listed, self.depth_limits_km)
+        marks = self._symbols.marks(situation, palette, scale, self.listed, self.depth_limits_km)
+        self.renderer.draw(self._selection, scale, self.show_volumes, None if Switch.EPICENTRES in hidden else marks)
 
     def positions(self) -> Array:
         """Longitude, latitude and true height of the ground at every pixel. NaN for sky."""

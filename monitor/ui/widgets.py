@@ -41,7 +41,8 @@ class Box(NamedTuple):
         return self.x <= point[0] < self.right and self.y <= point[1] < self.bottom
 
     def meets(self, other: "Box") -> bool:
-        return self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
+        (x, y, width, height), (left, top, across, down) = self, other
+        return x < left + across and left < x + width and y < top + down and top < y + height
 
 
 @functools.lru_cache(512)

@@ -11,6 +11,7 @@ from imgui_bundle import imgui
 
 from feeds.errors import QuakeshadeError
 from monitor.language import _
+from monitor.ui import reporting
 from monitor.ui.display import Display
 from monitor.ui.keyboard import Keyboard
 from monitor.ui.panels.top_bar import mode_word
@@ -102,7 +103,9 @@ class Window:
     def _draw(self) -> None:
         self._keyboard.deal()
         desk, screenshot = self._desk, self._desk.wants_screenshot
-        self._display.draw(self._window.get_framebuffer_size(), keep=screenshot)
+        self._display.draw(self._window.get_framebuffer_size(), keep=screenshot or reporting.wants_frames(desk))
+        if reporting.wants_frames(desk):
+            self._act(reporting.offer, desk, self._display.read())
         if screenshot:
             desk.wants_screenshot, pixels = False, self._display.read()
             try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from monitor.language import _, spoken
+from monitor.scene.ground import Caption
 from monitor.scene.overlay import Switch
 from monitor.scene.situation import Card
 from monitor.seismology.towns import towns
@@ -38,12 +39,19 @@ class _Places:
     towns: list[Label] = field(default_factory=list)
 
 
+@dataclass
+class _Captions:
+    state: object = None
+    placed: list[tuple[Box, Caption]] = field(default_factory=list)
+
+
 def draw(desk: Desk, taken: list[Box]) -> None:
     """`taken` is what other things cover."""
     places = _lay_out_places(desk, taken)
     taken = [*taken, *_sketches(desk), *_epicentres(desk)]
-    for caption in desk.map.scene.captions:
-        _caption(desk, _(caption.text), caption.colour, caption.spots_ecef, taken)
+    for box, caption in _lay_out_captions(desk, taken):
+        fill(box, theme.GLASS)
+        write((box.middle[0], box.y + 2), _(caption.text), caption.colour, 14, True, align=0.5)
     for labels, is_site in ((places.sites, True), (places.towns, False)):
         for box, name in labels:
             if is_site:
@@ -84,15 +92,25 @@ def _fits(desk: Desk, box: Box, taken: list[Box]) -> bool:
     return area.holds((box.x, box.y)) and area.holds((box.right, box.bottom)) and not any(map(box.meets, taken))
 
 
-def _caption(desk: Desk, name: str, colour: tuple[float, ...], spots_ecef: Array, taken: list[Box]) -> None:
-    pixels, seen = desk.map.project(spots_ecef)
-    width = width_of(name, 14, True) + 10
-    for x, y in desk.to_points(pixels[seen]).tolist():
-        if _fits(desk, box := Box(x - width / 2, y - 9, width, 18), taken):
-            fill(box, theme.GLASS)
-            write((x, y - 7), name, colour, 14, True, align=0.5)
+def _lay_out_captions(desk: Desk, taken: list[Box]) -> list[tuple[Box, Caption]]:
+    """Those that stand still are placed once. A front's letter gives way to them."""
+    memory, scene = desk.memory(_Captions), desk.map.scene
+    if memory.state != (state := (desk.map.view, desk.map_box, spoken(), scene.captions, *taken)):
+        memory.state, memory.placed = state, _place(desk, scene.captions, list(taken))
+    taken += [box for box, _caption in memory.placed]
+    return memory.placed + _place(desk, scene.front_captions, taken)
+
+
+def _place(desk: Desk, captions: list[Caption], taken: list[Box]) -> list[tuple[Box, Caption]]:
+    placed = []
+    for caption in captions:
+        pixels, seen = desk.map.project(caption.spots_ecef)
+        width = width_of(_(caption.text), 14, True) + 10
+        boxes = (Box(x - width / 2, y - 9, width, 18) for x, y in desk.to_points(pixels[seen]).tolist())
+        if box := next((box for box in boxes if _fits(desk, box, taken)), None):
             taken.append(box)
-            return
+            placed.append((box, caption))
+    return placed
 
 
 def _lay_out_places(desk: Desk, taken: list[Box]) -> _Places:

@@ -1,19 +1,33 @@
 """The site board: how hard each site will shake, in how many seconds, and from which event."""
 
-import functools
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
 
 from monitor.language import _
 from monitor.seismology.exposure import exposure
+from monitor.seismology.forecast import Forecast
 from monitor.seismology.impact import Row
+from monitor.seismology.scales import IntensityClass, Scale
+from monitor.seismology.towns import Town
 from monitor.ui import theme, words
 from monitor.ui.desk import Desk
 from monitor.ui.widgets import Box, chip, fitted, heading, paragraph, reserve, row, table, text, visible_rows, write
 
 _ROW_HEIGHT, _LARGEST = 24, 6
-_exposure = functools.lru_cache(4)(exposure)
+
+
+class _Zone(NamedTuple):
+    scale: Scale
+    step: IntensityClass
+    towns: tuple[Town, ...]
+    population: int
+
+
+def _strongest_zones(expected: Forecast) -> list[_Zone]:
+    peopled = [each for each in exposure(expected) if each.towns][::-1][:4]
+    return [_Zone(expected.scale, each.intensity_class, each.towns, each.population) for each in peopled]
 
 
 def _severity(entry: Row) -> float:
@@ -23,8 +37,10 @@ def _severity(entry: Row) -> float:
 
 def draw(desk: Desk) -> None:
     situation = desk.situation
-    expected = situation.focus.impact.forecast if situation.focus and not situation.focus.report.cancelled else None
-    zones = [each for each in _exposure(expected) if each.towns][::-1][:4] if expected else []
+    zones: list[_Zone] = []
+    if (card := situation.focus) and not card.report.cancelled and (expected := card.impact.forecast):
+        subject = situation.history, card.event.key
+        zones = desk.study.ask(subject, card.impact.report, _strongest_zones, expected) or []
     if not situation.board:
         return _quiet(desk)
     rows = sorted(situation.board, key=_severity, reverse=True)
@@ -39,14 +55,14 @@ def draw(desk: Desk) -> None:
     imgui.end_child()
     if far:
         text(_("* Beyond the model's range"), theme.DIM, theme.SMALL)
-    if expected and zones:
+    if zones:
         heading(_("Towns of 15,000 and more"))
         for each in zones:
             box = reserve(0, 17)
             chip(
                 Box(box.x, box.y, 36, 17),
-                each.intensity_class.label,
-                desk.palette.intensity(expected.scale, each.intensity_class),
+                each.step.label,
+                desk.palette.intensity(each.scale, each.step),
                 14,
             )
             people = write((box.right, box.y + 2), f"{each.population:,}", size=14, align=1)

@@ -60,7 +60,7 @@ def _planes(desk: Desk, fault: Rupture) -> None:
 @functools.lru_cache(4 * _MOST_MECHANISMS)
 def _ball(strike_deg: float, dip_deg: float, rake_deg: float) -> list[Array]:
     """The outlines of the dark parts, with y down the screen."""
-    parts = shapely.simplify(compressional(strike_deg, dip_deg, rake_deg), 0.02).geoms
+    parts = shapely.simplify(shapely.get_parts(compressional(strike_deg, dip_deg, rake_deg)), 0.02)
     return [shapely.get_coordinates(shapely.orient_polygons(part, exterior_cw=True))[:-1] * (1, -1) for part in parts]
 
 

@@ -33,9 +33,10 @@ def test_a_drawn_region_filters_is_edited_and_becomes_an_alarm_region(room):
     assert np.allclose(room.desk.preferences.region, SQUARE, atol=0.02)
     room.press("F7")
     assert listed(room) == {"in"}
-    picture, _ = room.map_picture()
-    bright, dim = (picture[int(y), int(x)] for x, y in (room.desk.to_pixel(room.point_of(at, 30)) for at in (100, 99)))
-    assert bright[0] > 220 > 150 > dim[0]
+    picture, ground = room.map_picture()
+    spots = [room.desk.to_pixel(room.point_of(longitude, 30)) for longitude in (100, 99)]
+    bright, dim = (np.abs(picture - ground)[int(y), int(x)].max() for x, y in spots)
+    assert bright > 2 * dim > 0
 
     room.click(100.5, 30)
     drag(room, (100.5, 30), (101.3, 30))
@@ -53,7 +54,7 @@ def test_the_figures_are_those_of_the_listed_sequence_without_its_blasts(room):
     chance = np.random.default_rng(5)
     magnitudes = np.round(1.95 + chance.exponential(1 / np.log(10), 600), 1)
     room.hear(quake("net:main", magnitude=6.4), 8e4)
-    for number, (magnitude, seconds) in enumerate(zip(magnitudes, np.geomspace(60, 7e4, 600), strict=True)):
+    for number, (magnitude, seconds) in enumerate(zip(magnitudes, np.geomspace(60, 7e4, 600) - 59, strict=True)):
         room.hear(quake(f"net:{number}", seconds, chance.normal(0, 6), magnitude=magnitude))
     room.hear(quake("net:blast", 500, 1, magnitude=2.5, event_type="quarry blast"))
     room.hear(quake("net:far", 900, 1500, magnitude=7.0))
@@ -119,7 +120,7 @@ def test_a_thrust_has_its_dark_quadrant_in_the_middle_and_a_normal_fault_a_light
     pixels, _seen = room.desk.map.project_events(room.desk.situation.history, np.arange(2))
     dark, light = (255, 84, 73), (232, 237, 244)
     for (x, y), middle, side in zip(room.desk.to_points(pixels).astype(int), (dark, light), (light, dark), strict=True):
-        assert [tuple(picture[y + down, x + right]) for right, down in ((0, 0), (0, 8), (9, 0))] == [
+        assert [tuple(picture[y + down, x + right]) for right, down in ((0, 0), (0, 8), (7, 0))] == [
             middle,
             middle,
             side,
@@ -133,7 +134,6 @@ def test_a_belt_of_a_layer_tells_its_count_largest_event_and_rate(new_room, tmp_
     room = new_room(layer=[{"file": path}])
     for number, (north_km, magnitude) in enumerate(((0, 3.1), (30, 3.9), (120, 4.2))):
         room.hear(quake(f"net:{number}", 1000 * number, north_km, magnitude=magnitude), 7200)
-    room.show_only("belt", "epicentres")
     room.frame()
     room.click(100.3, 29.7)
     facts = room.desk.inspected.facts

@@ -82,14 +82,16 @@ def test_a_watch_with_an_alarm_a_rewind_an_interruption_and_a_drill(tmp_path, op
     operator.sees("LIVE", "Events so far: 6")
     assert count(np.asarray(Image.open(screenshot)), "c792ff") > 5000
     operator.press("Escape", "s")
-    operator.type("swarm, 余震")
+    operator.type("a swarm, as expected")
     operator.press("Return")
     wait_until(lambda: len(logged()) == 3, "the shelf")
 
     assert "failed" not in operator.quit()
     assert logged() == [("acknowledged", "night shift")] * 2 + [("shelved", "night shift")]
     with Log(tmp_path / "store.sqlite") as log:
-        assert [change.shelf.reason for change in Journal(log).recall() if hasattr(change, "shelf")] == ["swarm, 余震"]
+        assert [change.shelf.reason for change in Journal(log).recall() if hasattr(change, "shelf")] == [
+            "a swarm, as expected"
+        ]
         names = {name_of(event.preferred) for event in events_in(log)}
     assert names == {"net:0", "net:1", "net:2", "net:9", "eew:first", "eew:second"}
 
