@@ -47,22 +47,27 @@ vec3 gentler(mat2x3 steps) {
 }
 
 // How many steps away the ground meets the plane in plain sight, given the gap here and how a step closes it.
-float steps_to(vec4 plane, vec2 step, float gap_m, float closing_m, float most) {
+// A slope is carried on past the last pixel that shows it by no more than `guess_m`.
+float steps_to(vec4 plane, vec2 step, float gap_m, float closing_m, float most, float guess_m) {
     float taken = 0.0, next_m;
     for (;;) {
         vec3 next = ground((taken + 1.0) * step);
         next_m = next.z == FAR ? -FAR : beyond(plane, next);
         next_m = in_picture((taken + 1.0) * step) ? next_m : gap_m - closing_m;
-        if (next_m <= 0.0 || gap_m <= 0.5 * closing_m || taken + 1.0 >= most) break;
-        closing_m = gap_m - next_m;
+        if (next_m <= 0.0 || gap_m <= min(0.5 * closing_m, guess_m) || taken + 1.0 >= most) break;
+        // A jump onto a nearer ridge says nothing of the slope there.
+        closing_m = min(gap_m - next_m, max(2.0 * closing_m, guess_m));
         gap_m = next_m;
         taken++;
     }
-    if (next_m <= 0.0 && gap_m - next_m < 1.5 * closing_m) return taken + gap_m / (gap_m - next_m);
-    if (gap_m <= (next_m <= 0.0 ? 1.0 : 0.5) * closing_m) return taken + gap_m / max(closing_m, 1e-9);
+    // A long step is ground seen at a grazing angle if it matches the one before, and else a jump between ridges.
+    float last_m = gap_m - next_m;
+    bool unbroken = last_m < 1.5 * closing_m && (last_m < 2.0 * guess_m || abs(last_m - closing_m) < 0.2 * last_m);
+    if (next_m <= 0.0 && next_m > -FAR && unbroken) return taken + gap_m / last_m;
+    if (gap_m <= min((next_m <= 0.0 ? 1.0 : 0.5) * closing_m, guess_m)) return taken + gap_m / max(closing_m, 1e-9);
     // The slope on this side does not reach the line. If the far one does not either, a ridge hides it.
     float back = -next_m / max(next_m - beyond(plane, ground((taken + 2.0) * step)), 1e-9);
-    return next_m <= 0.0 && next_m > -FAR && back <= 1.0 ? taken + 1.0 - back : FAR;
+    return next_m <= 0.0 && next_m > -guess_m && back <= 1.0 ? taken + 1.0 - back : FAR;
 }
 
 // Dashes are laid out on the ground, so they stay put as the camera moves, and double as it doubles its range.
@@ -106,7 +111,8 @@ void main() {
     float across_px = FAR;
     for (int tries = 0; tries < 2; tries++) {
         float squarely = max(dot(axis, abs(toward)), 0.3);
-        float steps = steps_to(plane, axis * sign(toward), gap_m, dot(axis, leading_m), reach_px / squarely);
+        float guess_m = 8.0 * here.z / focal_px;
+        float steps = steps_to(plane, axis * sign(toward), gap_m, dot(axis, leading_m), reach_px / squarely, guess_m);
         float slant = steps * dot(axis.yx, closing_m) / max(gap_m, 1e-9);
         across_px = steps < reach_px / squarely + 1.0 ? steps / sqrt(1.0 + slant * slant) : FAR;
         // Where a ridge cuts the line at a slant, only the other axis stays on this side of it.

@@ -245,6 +245,26 @@ def test_12_a_line_behind_a_ridge_is_hidden(cliff):
     assert (shot.picture == shot.bare)[:, :130].all()
 
 
+@pytest.mark.shared
+def test_12_a_line_leaves_no_specks_on_the_ridges_behind_it(new_stage, shared):
+    stage, style = new_stage(shared / "data/dem/wenchuan_srtm1_west.asc"), Stroke((0,), (1, 1, 0, 1), 4)
+    line = shapely.LineString([(103.5575, 31.2975), (103.5656, 31.2933), (103.5715, 31.2855)])
+    stage.put(Shape(line, style))
+    for view in (2200, 45, -18), (2200, 20, -14), (3000, 70, -20), (2500, 225, -25):
+        shot = stage.shoot(stage.over(103.5656, 31.2933, *view), (640, 420))
+        painted = shapely.points(np.argwhere((shot.picture != shot.bare).any(axis=2))[:, ::-1])
+        on_screen = shapely.LineString(oracle.line_on_screen(shot, oracle.along(line, 1000))[1])
+        assert len(painted) > 200
+        assert shapely.distance(on_screen, painted).max() < 8
+
+
+def test_12_a_line_on_flat_ground_keeps_its_width_at_a_grazing_angle(stage):
+    stage.put(Shape(shapely.LineString([(-141, 0.0137), (-139, 0.0137)]), style := Stroke((0,), (1, 1, 1, 1), 3)))
+    for pitch in -10, -4, -2:
+        covered = oracle.coverage(stage.shoot(Camera(-140, 0.0137, 3000, 0, pitch), (640, 360)), style.colour)
+        np.testing.assert_allclose(covered.sum(axis=0), 3, atol=0.3)
+
+
 @pytest.mark.parametrize("replaces", [False, True])
 @pytest.mark.parametrize("kind", ["ellipses", "polygons"])
 def test_13_ten_nested_bands(stage, kind, replaces):
