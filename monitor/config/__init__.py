@@ -10,12 +10,16 @@ from monitor.config.alarms import AlarmsSection
 from monitor.config.belts import BeltsSection
 from monitor.config.display import DisplaySection
 from monitor.config.feed import FeedSection
+from monitor.config.hub import HubSection
 from monitor.config.layer import LayerSection, MapSection
+from monitor.config.mistakes import mistakes_in, syntax_mistake
 from monitor.config.section import Section
 from monitor.config.shaking import ShakingSection
 from monitor.config.sites import SitesSection
 from monitor.config.store import StoreSection
 from monitor.config.terrain import TerrainSection
+
+MAX_BYTES = 2**20
 
 
 class Config(Section):
@@ -29,18 +33,33 @@ class Config(Section):
     sites: SitesSection = Field(default_factory=SitesSection)
     belts: BeltsSection = Field(default_factory=BeltsSection)
     alarms: AlarmsSection = Field(default_factory=AlarmsSection)
+    hub: HubSection = Field(default_factory=HubSection)
+
+
+class ConfigError(QuakeshadeError):
+    def __init__(self, path: Path, *mistakes: str) -> None:
+        more = f" (and {len(mistakes) - 1} more: `quakeshade doctor` lists them)" * (len(mistakes) > 1)
+        super().__init__(f"{path}: {mistakes[0]}{more}")
+        self.mistakes = mistakes
 
 
 def read_config(path: Path) -> Config:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Config.model_validate(tables, context={"folder": path.resolve().parent})
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise QuakeshadeError(f"{path}: {error.strerror}; check the path given to --config") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise QuakeshadeError(f"{path}: not valid TOML in UTF-8: {error}") from error
+        raise ConfigError(path, f"{error.strerror}; check the path given to --config") from error
+    if len(content) > MAX_BYTES:
+        raise ConfigError(
+            path, f"it is larger than the limit of {MAX_BYTES >> 20} MiB; check the path given to --config"
+        )
+    try:
+        tables = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise ConfigError(path, "it is not in UTF-8, as TOML must be; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(path, syntax_mistake(error, content)) from error
+    try:
+        return Config.model_validate(tables, context={"folder": path.resolve().parent})
     except ValidationError as error:
-        mistake = error.errors()[0]
-        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
-        expected = "no such key" if mistake["type"] == "extra_forbidden" else mistake["msg"]
-        raise QuakeshadeError(f"{path}: {key.lstrip('.')}: {expected.removeprefix('Value error, ')}") from error
+        raise ConfigError(path, *mistakes_in(error, Config)) from error

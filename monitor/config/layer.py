@@ -1,18 +1,25 @@
-"""A [[layer]] table, and how a layer's features look."""
+"""The [map] and [[layer]] tables, and how a layer's features look."""
 
+import codecs
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from monitor.config.section import FilePath, Section
 
 
-def _rgb(text: object) -> tuple[int, ...]:
-    match = re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", str(text).strip().lower())
-    if not match:
-        raise ValueError(f"expected a colour such as #ff8800, not {text!r}")
-    return tuple(bytes.fromhex(match[1] if len(match[1]) == 6 else "".join(2 * digit for digit in match[1])))
+def _rgba(written: object) -> tuple[int, ...]:
+    from PIL import ImageColor
+
+    text = str(written).strip().lower()
+    if text in ("none", "transparent"):
+        return 0, 0, 0, 0
+    try:
+        channels = ImageColor.getrgb(f"#{text}" if re.fullmatch(r"([0-9a-f]{3}){1,2}", text) else text)
+    except ValueError:
+        raise ValueError(f"expected a colour such as #ff8800, not {written!r}") from None
+    return (*(min(channel, 255) for channel in channels), 255)[:4]
 
 
 def _dashes(value: object) -> object:
@@ -20,7 +27,23 @@ def _dashes(value: object) -> object:
     return [*lengths, *lengths] if isinstance(lengths, list) and len(lengths) == 1 else lengths
 
 
-Rgb = Annotated[tuple[int, int, int], BeforeValidator(_rgb)]
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise ValueError(f"expected an encoding such as gbk or shift_jis, not {name!r}") from None
+
+
+def threshold(choice: str) -> float | None:
+    """The number in a key of `styles` such as ">=6"."""
+    if not choice.startswith((">", "<")):
+        return None
+    if not re.fullmatch(r">=\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", choice):
+        raise ValueError(f"expected a value, or a lower limit such as '>=6', not {choice!r}")
+    return float(choice[2:])
+
+
+Rgba = Annotated[tuple[int, int, int, int], BeforeValidator(_rgba)]
 Opacity = Annotated[float, Field(ge=0, le=1)]
 Pixels = Annotated[float, Field(ge=0, le=200)]
 
@@ -28,14 +51,14 @@ Pixels = Annotated[float, Field(ge=0, le=200)]
 class Look(Section):
     """The names are simplestyle's, with four of our own at the end. What is not set comes from further out."""
 
-    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), populate_by_name=True)
 
-    fill: Rgb | None = None
+    fill: Rgba | None = None
     fill_opacity: Opacity | None = None
-    stroke: Rgb | None = None
+    stroke: Rgba | None = None
     stroke_opacity: Opacity | None = None
     stroke_width: Pixels | None = None
-    marker_color: Rgb | None = None
+    marker_color: Rgba | None = None
     marker_size: Literal["small", "medium", "large"] | None = None
     stroke_dasharray: Annotated[tuple[Pixels, Pixels], BeforeValidator(_dashes)] | None = None
     width_km: float | None = Field(default=None, gt=0, le=2000)
@@ -48,11 +71,20 @@ class Look(Section):
 class LayerSection(Look):
     file: FilePath
     name: str = ""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     by: str = ""
     """The attribute whose value chooses among `styles`."""
     styles: dict[str, Look] = Field(default_factory=dict)
     within_km: float | None = Field(default=None, gt=0)
     """Shown only from this range or nearer."""
+
+    @model_validator(mode="after")
+    def _can_choose(self) -> Self:
+        if bool(self.by) != bool(self.styles):
+            raise ValueError("expected both by, which names an attribute, and styles for its values")
+        for choice in self.styles:
+            threshold(choice)
+        return self
 
 
 BuiltInLayer = Literal["belts", "faults", "plates", "coastlines"]

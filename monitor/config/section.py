@@ -1,17 +1,30 @@
 """What every table of the configuration file shares."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, field_validator
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_one(cls, value: object, info: ValidationInfo) -> object:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and {int, float} & {kind, *get_args(kind)}:
+            raise ValueError(f"expected a number, not {str(value).lower()}")
+        return value
+
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or {}).get("folder", Path()) / path.expanduser()
+    if any(character < " " for character in str(path)):
+        raise ValueError(r"expected a path with no control character; write one with a backslash as 'C:\new'")
+    try:
+        return (info.context or {}).get("folder", Path()) / path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"expected a path, but there is no home folder {path.parts[0]}") from None
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
