@@ -1,6 +1,8 @@
 """The features of a GIS file, in longitude and latitude."""
 
+import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,22 @@ import shapely
 
 from feeds.errors import QuakeshadeError
 from monitor.terrain.ellipsoid import Array
+
+_FORMATS = "GeoJSON, Shapefile, GeoPackage, KML or GMT"
+_GMT = (".gmt", ".dat", ".txt", ".xy")
+_NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+_GMT_POINT = re.compile(rf"{_NUMBER}(?:\s+{_NUMBER}(?:\s|$)|\s*,\s*{_NUMBER}\s*(?:,|$))")
+"""One separator throughout, so that 103,5 31,2 is refused and not read as 103 and 5."""
+_KML_STYLE = {
+    "stroke": r"PEN\([^)]*c:#(\w{6})",
+    "stroke-opacity": r"PEN\([^)]*c:#\w{6}(\w\w)",
+    "stroke-width": r"PEN\([^)]*w:([\d.]+)px",
+    "fill": r"BRUSH\([^)]*fc:#(\w{6})",
+    "fill-opacity": r"BRUSH\([^)]*fc:#\w{6}(\w\w)",
+    "marker-color": r"SYMBOL\((?:[^)]*,)?c:#(\w{6})",
+}
+"""Where each simplestyle property stands in the style string that GDAL makes of a placemark's style."""
+_KML_PLUMBING = ("tessellate", "extrude", "visibility", "altitudeMode", "drawOrder", "icon")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,41 +45,98 @@ class Feature:
         return str(next(names, ""))
 
 
-def read_features(path: Path) -> list[Feature]:
+def read_features(path: Path, encoding: str | None = None) -> list[Feature]:
     """Of every layer in the file."""
-    import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
     if not path.exists():
         raise QuakeshadeError(f"{path}: no such file; check the path of the layer")
-    source = ("/vsigzip/" if path.suffix.lower() == ".gz" else "") + str(path.resolve())
+    warnings.filterwarnings("ignore", module="pyogrio")
     features: list[Feature] = []
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # A GeoJSON file has one layer, and listing it would parse the file once more.
-            single = ".geojson" in path.suffixes
-            for layer in [0] if single else [name for name, kind in pyogrio.list_layers(source) if kind]:
-                about, _, encoded, columns = pyogrio.raw.read(source, layer, force_2d=True, datetime_as_string=True)
-                with np.errstate(invalid="ignore"):
-                    geometries = _in_degrees(shapely.from_wkb(encoded, on_invalid="fix"), about["crs"], path)
-                fields = about["fields"].tolist()
-                for geometry, identity, *values in zip(
-                    geometries, encoded, *(c.tolist() for c in columns), strict=True
-                ):
-                    known = {field: value for field, value in zip(fields, values, strict=True) if _is_known(value)}
-                    features.append(Feature(len(features) + 1, geometry, identity or b"", known))
-    except (DataSourceError, DataLayerError, UnicodeError) as error:
+        for about, _, encoded, columns in _tables(path, encoding):
+            with np.errstate(invalid="ignore"):
+                geometries = _in_degrees(shapely.from_wkb(encoded, on_invalid="fix"), about["crs"], path)
+            fields = about["fields"].tolist()
+            for geometry, identity, *values in zip(geometries, encoded, *(c.tolist() for c in columns), strict=True):
+                known = {field: value for field, value in zip(fields, values, strict=True) if _is_known(value)}
+                properties = _of_placemark(known) if "OGR_STYLE" in fields else known
+                ground = _planes(geometry) if "rupture type" in known else geometry
+                features.append(Feature(len(features) + 1, ground, identity or b"", properties))
+    except UnicodeError as error:
         raise QuakeshadeError(
-            f"{path}: not a readable layer; save it as GeoJSON, Shapefile, GeoPackage, KML or GMT (.gmt)"
+            f"{path}: its text is not {encoding or 'UTF-8'}; save it so, or give its [[layer]] table the right encoding"
         ) from error
+    except (DataSourceError, DataLayerError, OSError) as error:
+        raise QuakeshadeError(f"{path}: not a readable layer{_cause(error)}; save it as {_FORMATS}") from error
     return features
+
+
+def _cause(error: Exception) -> str:
+    cause = re.split(r"[;\n]|\. ", str(error))[0].rstrip(". ")
+    return "" if "not recognized" in cause else f" ({cause[:200]})"
+
+
+def _tables(path: Path, encoding: str | None) -> Iterator[Any]:
+    import pyogrio
+
+    # GDAL would fetch what a file links to, and has no switch against that. It cannot with a malformed proxy.
+    pyogrio.set_gdal_config_options({"GDAL_HTTP_PROXY": "offline://", "LIBKML_RESOLVE_STYLE": True})
+    suffix = path.suffix.lower()
+    source: str | bytes = ("/vsigzip/" if suffix == ".gz" else "") + str(path.resolve())
+    if suffix in _GMT:
+        source, encoding = _tidy_gmt(path, encoding), None
+    options = {"force_2d": True, "datetime_as_string": True, "encoding": encoding}
+    if ".geojson" in path.suffixes:
+        # It has one layer, and listing that would parse the file once more.
+        yield pyogrio.raw.read(source, 0, **options)
+        return
+    names = {index: name for index, (name, kind) in enumerate(pyogrio.list_layers(source)) if kind}
+    if not names:
+        raise QuakeshadeError(f"{path}: it holds no shapes; save it as {_FORMATS}")
+    for index, name in names.items():
+        if suffix in (".kml", ".kmz"):
+            quoted = re.sub(r'(["\\])', r"\\\1", name)
+            yield pyogrio.raw.read(source, sql=f'SELECT *, OGR_STYLE FROM "{quoted}"', sql_dialect="OGRSQL", **options)
+        else:
+            yield pyogrio.raw.read(source, index, **options)
+
+
+def _tidy_gmt(path: Path, encoding: str | None) -> bytes:
+    """GDAL needs a header and a first >, stops at an empty line, and takes any word for a zero."""
+    lines = ["# @VGMT1.0"]
+    for number, line in enumerate(path.read_text(encoding or "utf-8").removeprefix("\ufeff").split("\n"), 1):
+        if (line := line.strip()).startswith(("#", ">")):
+            lines.append(line)
+        elif point := _GMT_POINT.match(line):
+            lines.append(f"{point[1]} {point[2] or point[3]}")
+        elif line:
+            raise QuakeshadeError(f"{path}: line {number} does not start with two numbers, as in GMT; correct it")
+    starts = [index for index, line in enumerate(lines) if not line.startswith("#")]
+    if any(line.startswith(">") for line in lines) and not lines[starts[0]].startswith(">"):
+        lines.insert(starts[0], ">")
+    return "\n".join([*lines, ""]).encode()
 
 
 def _is_known(value: object) -> bool:
     return isinstance(value, np.ndarray) or (value is not None and value == value and value != "")
 
 
+def _of_placemark(properties: dict[str, Any]) -> dict[str, Any]:
+    style = properties.pop("OGR_STYLE", "")
+    found = {name: match[1] for name, pattern in _KML_STYLE.items() if (match := re.search(pattern, style))}
+    look = {name: round(int(text, 16) / 255, 3) if "opacity" in name else text for name, text in found.items()}
+    return look | {name: value for name, value in properties.items() if name not in _KML_PLUMBING}
+
+
+def _planes(rupture: shapely.Geometry | None) -> shapely.Geometry | None:
+    """ShakeMap writes a rupture's further planes where GeoJSON has a polygon's holes."""
+    rings = shapely.get_rings(shapely.get_parts(rupture))
+    return shapely.multipolygons(shapely.polygons(rings)) if len(rings) else rupture
+
+
 def _in_degrees(geometries: Array, crs: str | None, path: Path) -> Array:
+    """Only the vertices are moved: in every layer an edge is straight in longitude and latitude."""
     if crs not in (None, "EPSG:4326", "EPSG:4979"):
         import pyproj
 
@@ -69,13 +144,6 @@ def _in_degrees(geometries: Array, crs: str | None, path: Path) -> Array:
             transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
         except pyproj.exceptions.ProjError as error:
             raise QuakeshadeError(f"{path}: its coordinate system is not one on Earth; assign the right one") from error
-        source = transformer.source_crs
-        if source and source.is_projected:
-            # An edge that is straight in the projection is a curve in longitude and latitude.
-            finite = np.isfinite(shapely.length(geometries)) & shapely.is_valid(geometries)
-            geometries[finite] = shapely.segmentize(
-                geometries[finite], 1000 / source.axis_info[0].unit_conversion_factor
-            )
         return shapely.transform(geometries, transformer.transform, interleaved=False)
     points = shapely.get_coordinates(geometries)
     if len(points) and (np.abs(points) > (540, 90.000001)).any(axis=1).all():

@@ -6,14 +6,15 @@ A shape's key is its geometry, so inserting a feature into a file leaves every o
 """
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
 from pydantic import ValidationError
 
-from monitor.config.layer import LayerSection, Look
+from monitor.config.layer import LayerSection, Look, threshold
+from monitor.config.mistakes import expectation
 from monitor.scene.layer_file import Feature
 from monitor.terrain.ellipsoid import Array
 from monitor.volumes import footprint
@@ -21,15 +22,20 @@ from monitor.volumes.shapes import Colour, Ellipse, Fill, Shape, Stroke, Style
 from monitor.volumes.strip import strip
 
 _PROPERTIES = {spec.alias: spec.alias for spec in Look.model_fields.values() if spec.alias}
-_PROPERTIES |= {name.replace("-", "_"): name for name in _PROPERTIES}
+# KML turns hyphens into underscores. But a width_km is more likely a fault's than a style's.
+_PROPERTIES |= {name.replace("-", "_"): name for name in _PROPERTIES if not name.endswith("-km")}
 _PROPERTIES |= {name[:10]: meant for name, meant in _PROPERTIES.items()}  # as a Shapefile cuts them
-_SHAKEMAP = {"color": "stroke", "weight": "stroke-width"}
+_SHAKEMAP = _PROPERTIES | {"color": "stroke", "weight": "stroke-width"}
 _MARKER_PX = {"small": 6.0, "medium": 9.0, "large": 14.0}
 _SIMPLESTYLE = Look.model_validate(
     {"fill": "555555", "fill-opacity": 0.6, "stroke": "555555", "stroke-width": 2, "marker-color": "7e7e7e"}
 )
 _UNSTYLED_COLOURS = ("f08a5d", "5dc8f0", "d9a3f5", "8fe0a0", "f0d35d")
 """By turns, for layers that name no colour, since simplestyle's grey would vanish on the terrain."""
+_POINT, _LINE, _AREA, _TRACE = range(4)
+_SIMPLE_TYPES = shapely.GeometryType.POINT, shapely.GeometryType.LINESTRING, shapely.GeometryType.POLYGON
+_GATHER = shapely.multipoints, shapely.multilinestrings, shapely.multipolygons, shapely.multipolygons
+_TRACE_PX = 2.0
 _NO_AREA = 1e-9
 """Area over squared perimeter. A polygon thinner than this, such as a vertical rupture, is drawn as a line."""
 
@@ -48,28 +54,45 @@ def _over(under: Look, over: Look) -> Look:
     )
 
 
-def _colour(rgb: tuple[int, int, int] | None, opacity: float | None) -> Colour:
-    red, green, blue = rgb or (0, 0, 0)
-    return red / 255, green / 255, blue / 255, 1.0 if opacity is None else opacity
+def _colour(rgba: tuple[int, int, int, int] | None, opacity: float | None) -> Colour:
+    red, green, blue, alpha = (channel / 255 for channel in rgba or (0, 0, 0, 0))
+    return red, green, blue, alpha * (1.0 if opacity is None else opacity)
+
+
+def _comparable(value: object) -> float | str:
+    """So that 5, 5.0 and "5" are one value, as are "Thrust" and "thrust"."""
+    text = str(value).strip().casefold()
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 class _Stylist:
     def __init__(self, settings: LayerSection, number: int, complaints: list[str]) -> None:
         self._settings, self._number, self._complaints = settings, number, complaints
-        self._looks: dict[tuple[tuple[tuple[str, str], ...], str], Look] = {}
+        self._looks: dict[tuple[tuple[tuple[str, str], ...], str | None], Look] = {}
         self._styles: dict[tuple[object, ...], Style] = {}
+        self._values = {_comparable(choice): choice for choice in settings.styles}
+        self._limits = sorted((low, choice) for choice in settings.styles if (low := threshold(choice)) is not None)
+
+    def _choice(self, feature: Feature) -> str | None:
+        """The key of `styles` that the feature's attribute picks."""
+        by = self._settings.by.lower()
+        value = _comparable(next((value for key, value in feature.properties.items() if key.lower() == by), ""))
+        reached = (choice for low, choice in reversed(self._limits) if isinstance(value, float) and value >= low)
+        return self._values.get(value, next(reached, None))
 
     def look(self, feature: Feature) -> Look:
-        names = _PROPERTIES | _SHAKEMAP if "units" in feature.properties else _PROPERTIES
+        names = _SHAKEMAP if "units" in feature.properties else _PROPERTIES
         own = tuple(
             (names[key.lower()], str(value).strip("[]"))
             for key, value in feature.properties.items()
             if key.lower() in names
         )
-        value = feature.properties.get(self._settings.by, "")
-        choice = f"{value:g}" if isinstance(value, float) else str(value)
+        choice = self._choice(feature) if self._settings.by else None
         if (own, choice) not in self._looks:
-            chosen = self._settings.styles.get(choice, Look())
+            chosen = Look() if choice is None else self._settings.styles[choice]
             given = _over(_over(self._own_look(dict(own), feature), self._settings), chosen)
             colour = _UNSTYLED_COLOURS[self._number % len(_UNSTYLED_COLOURS)]
             unstyled = {
@@ -87,16 +110,20 @@ class _Stylist:
         try:
             return Look.model_validate(properties)
         except ValidationError as error:
-            wrong = {mistake["loc"][0]: mistake["msg"].removeprefix("Value error, ") for mistake in error.errors()}
+            wrong = {mistake["loc"][0]: expectation(mistake) for mistake in error.errors()}
             self._complaints += [f"{describe(feature)}: {name} is ignored: {why}" for name, why in wrong.items()]
             return Look.model_validate({name: value for name, value in properties.items() if name not in wrong})
 
     def fill(self, look: Look) -> Style | None:
         return self._style(look, _colour(look.fill, look.fill_opacity))
 
-    def stroke(self, look: Look, at_least_px: float = 0) -> Style | None:
-        width_px = look.stroke_width or at_least_px
-        return self._style(look, _colour(look.stroke, look.stroke_opacity), width_px, look.stroke_dasharray or (0, 0))
+    def stroke(self, look: Look) -> Style | None:
+        colour = _colour(look.stroke, look.stroke_opacity)
+        return self._style(look, colour, look.stroke_width or 0, look.stroke_dasharray or (0, 0))
+
+    def trace(self, look: Look) -> Style | None:
+        """Of a polygon with no area, which shows even if it has only a fill."""
+        return self.stroke(look) or self._style(look, _colour(look.fill, 1.0 * bool(look.fill_opacity)), _TRACE_PX)
 
     def marker(self, look: Look) -> Style | None:
         return self._style(look, _colour(look.marker_color, 1), _MARKER_PX[look.marker_size or "medium"], (0, 0))
@@ -117,43 +144,64 @@ def describe(feature: Feature) -> str:
     return f"feature {feature.number}" + (f" ({feature.name!r})" if feature.name else "")
 
 
-def _flat(geometries: Array) -> Array:
-    """The signed areas of a bow-tie's lobes can cancel too, so those that look flat are repaired to make sure."""
-    flat = (shapely.get_dimensions(geometries) == 2) & (
-        shapely.area(geometries) <= _NO_AREA * shapely.length(geometries) ** 2
-    )
+def _kinds(geometries: Array) -> Array:
+    """The dimension of each, or _TRACE for an area that has none."""
+    kinds = shapely.get_dimensions(geometries)
+    flat = (kinds == _AREA) & (shapely.area(geometries) <= _NO_AREA * shapely.length(geometries) ** 2)
+    # The signed areas of a bow-tie's lobes can cancel too, so those that look flat are repaired to make sure.
     flat[flat] = shapely.area(footprint.areas(geometries[flat])) <= _NO_AREA * shapely.length(geometries[flat]) ** 2
-    return flat
+    return np.where(flat, _TRACE, kinds)
+
+
+def _by_kind(geometry: shapely.Geometry) -> list[tuple[int, shapely.Geometry]]:
+    """A collection, or a rupture with both vertical and dipping planes, as one geometry of each kind in it."""
+    parts = np.concatenate([footprint.simple_parts(np.array([geometry]), kind)[0] for kind in _SIMPLE_TYPES])
+    kinds = _kinds(parts)
+    return [(kind, _GATHER[kind](parts[kinds == kind])) for kind in np.unique(kinds).tolist()]
+
+
+def _drawn(
+    kind: int, geometry: shapely.Geometry, look: Look, stylist: _Stylist
+) -> Iterator[tuple[Ellipse | shapely.Geometry, Style | None]]:
+    areas = []
+    if kind == _AREA:
+        areas = [geometry]
+    elif kind == _POINT and look.radius_km:
+        radius_m = 1000 * look.radius_km
+        areas = [Ellipse(x, y, radius_m, radius_m) for x, y in shapely.get_coordinates(geometry).tolist()]
+    elif kind == _POINT:
+        yield geometry, stylist.marker(look)
+    elif look.width_km:
+        areas = [strip(geometry, 1000 * look.width_km)]
+    else:
+        yield geometry, stylist.stroke(look) if kind == _LINE else stylist.trace(look)
+    for area in areas:
+        yield area, stylist.fill(look)
+        yield area, stylist.stroke(look)
 
 
 def layer_shapes(features: list[Feature], settings: LayerSection, number: int) -> LayerShapes:
     result = LayerShapes()
+    if not features:
+        result.complaints.append("it has no features")
+    elif settings.by:
+        attributes = dict.fromkeys(key for feature in features for key in feature.properties)
+        if settings.by.lower() not in map(str.lower, attributes):
+            result.complaints.append(f"no feature has {settings.by!r}; by can be one of: {', '.join(attributes)}")
     geometries = np.array([feature.geometry for feature in features], object)
     faults = footprint.faults(geometries)
     result.complaints += [f"{describe(features[index])} is left out: {why}" for index, why in sorted(faults.items())]
     geometries[list(faults)] = None
     stylist, repeats = _Stylist(settings, number, result.complaints), Counter[bytes]()
-    dimensions, flats = shapely.get_dimensions(geometries).tolist(), _flat(geometries).tolist()
-    for feature, geometry, dimension, flat in zip(features, geometries, dimensions, flats, strict=True):
+    mixed = (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOLYGON).tolist()
+    for feature, geometry, kind, mix in zip(features, geometries, _kinds(geometries).tolist(), mixed, strict=True):
         if geometry is None:
             continue
         look = stylist.look(feature)
         repeats[feature.identity] += 1
-        drawn: list[tuple[Ellipse | shapely.Geometry, Style | None]]
-        if dimension == 0 and not look.radius_km:
-            drawn = [(geometry, stylist.marker(look))]
-        elif (dimension == 1 or flat) and not look.width_km:
-            drawn = [(geometry, stylist.stroke(look, at_least_px=2 * flat))]
-        else:
-            areas = [geometry]
-            if dimension == 0 and look.radius_km:
-                radius_m = 1000 * look.radius_km
-                areas = [Ellipse(x, y, radius_m, radius_m) for x, y in shapely.get_coordinates(geometry).tolist()]
-            elif (dimension == 1 or flat) and look.width_km:
-                areas = [strip(geometry, 1000 * look.width_km)]
-            drawn = [(area, style) for area in areas for style in (stylist.fill(look), stylist.stroke(look))]
-        for part, (area, style) in enumerate(drawn):
-            if style:
-                key = number, feature.identity, repeats[feature.identity], part
-                result.shapes[key], result.features[key] = Shape(area, style), feature
+        for its_kind, part in _by_kind(geometry) if mix else [(kind, geometry)]:
+            for index, (ground, style) in enumerate(_drawn(its_kind, part, look, stylist)):
+                if style:
+                    key = number, feature.identity, repeats[feature.identity], its_kind, index
+                    result.shapes[key], result.features[key] = Shape(ground, style), feature
     return result

@@ -35,7 +35,7 @@ _BUILT_IN: dict[str, dict[str, object]] = {
         "stroke": "b7a6f5",
         "by": "scale",
         "styles": {
-            "world": {"fill-opacity": 0.13, "stroke-width": 0},
+            "world": {"fill-opacity": 0.13, "stroke-width": 1, "stroke-opacity": 0.35},
             "regional": {"fill-opacity": 0.2, "stroke-width": 1, "stroke-opacity": 0.55},
         },
     },
@@ -70,18 +70,26 @@ def layer_settings(config: Config) -> list[LayerSection]:
 class Layer:
     settings: LayerSection
     number: int
+    name: str
     content: LayerShapes = field(default_factory=LayerShapes)
     fault: str = ""
     """Why the file could not be read last time. What was read before stays on the map."""
     stamp: object = None
 
     @property
-    def name(self) -> str:
-        return self.settings.name or self.settings.file.name
-
-    @property
     def built_in(self) -> bool:
         return self.settings.file == data.path(self.settings.file.name)
+
+
+def _names(settings: Sequence[LayerSection]) -> list[str]:
+    """Each is its own, since a layer is hidden by name: every ShakeMap has a rupture.json."""
+    wanted = [each.name or each.file.name for each in settings]
+    names: list[str] = []
+    for each, name in zip(settings, wanted, strict=True):
+        if wanted.count(name) > 1 and not each.name:
+            name = f"{each.file.resolve().parent.name}/{name}"
+        names.append(f"{name} ({len(names) + 1})" if name in names else name)
+    return names
 
 
 def _stamp(path: Path) -> object:
@@ -92,20 +100,20 @@ def _stamp(path: Path) -> object:
             status = companion.stat()
         except OSError:
             continue
-        found += [(status.st_mtime_ns, status.st_size)] if status.st_size else []
+        found += [(status.st_ino, status.st_mtime_ns, status.st_size)] if status.st_size else []
     return found
 
 
 class Layers:
     def __init__(self, settings: Sequence[LayerSection], bounds: HeightBounds) -> None:
         self.cache = VolumeCache()
-        self.layers = [Layer(each, number) for number, each in enumerate(settings)]
+        self.layers = [Layer(settings[number], number, name) for number, name in enumerate(_names(settings))]
         self._builder = OccluderBuilder(bounds)
         self._edits: queue.SimpleQueue[Edit] = queue.SimpleQueue()
         self._loaded, self._closing = threading.Event(), threading.Event()
         # The operator's own files are read here, so that a wrong one stops the start with its error.
         self._unbuilt = {
-            layer: read_features(layer.settings.file)
+            layer: read_features(layer.settings.file, layer.settings.encoding)
             for layer in self.layers
             if not layer.built_in and self._restamp(layer)
         }
@@ -122,6 +130,10 @@ class Layers:
             self._loaded.wait()
         while not self._edits.empty():
             self.cache.apply(self._edits.get())
+
+    def revise(self, key: Hashable, shape: Shape) -> None:
+        """Changes one shape until its file is next read. The benchmark times an edit with this."""
+        self._edits.put(self._builder.update({key: shape}))
 
     @property
     def has_news(self) -> bool:
@@ -169,7 +181,8 @@ class Layers:
     def _reload(self, layer: Layer) -> None:
         path = layer.settings.file
         try:
-            features = self._unbuilt.pop(layer) if layer in self._unbuilt else read_features(path)
+            unbuilt = self._unbuilt.pop(layer, None)
+            features = read_features(path, layer.settings.encoding) if unbuilt is None else unbuilt
             content = layer_shapes(features, layer.settings, layer.number)
             changes: dict[Hashable, Shape | None] = dict.fromkeys(layer.content.shapes)
             edit = self._builder.update(changes | content.shapes)
