@@ -58,5 +58,11 @@ def write_film(display: Display, reel: Reel, pacing: Pacing, size: tuple[int, in
         for moment, speed in track(moments, "Filming", console=Console(stderr=True)):
             playback.clock.paused, playback.clock.speed = False, speed
             playback.seek(moment)
-            encoder.send(np.ascontiguousarray(display.still(size)[: even[1], : even[0]]))
+            pixels = np.ascontiguousarray(display.still(size)[: even[1], : even[0]])
+            try:
+                encoder.send(pixels)
+            except OSError as error:
+                raise QuakeshadeError(
+                    f"{path}: the film could not be written; check that its disk has space"
+                ) from error
     log.info("%s: %d frames, %.1f s", path, len(moments), len(moments) / FRAMES_A_SECOND)

@@ -1,5 +1,6 @@
 """Options of the commands that draw."""
 
+import contextlib
 import functools
 import math
 import re
@@ -55,9 +56,10 @@ def _camera(text: str) -> tuple[float, ...]:
 def _speed(text: str) -> float | None:
     if text.lower() == "auto":
         return None
-    if not 0.1 <= float(text.lower().removesuffix("x")) <= 100_000:
-        raise ValueError(f"{text} is neither auto nor between 0.1 and 100000")
-    return float(text.lower().removesuffix("x"))
+    with contextlib.suppress(ValueError):
+        if 0.1 <= (speed := float(text.lower().removesuffix("x"))) <= 100_000:
+            return speed
+    raise ValueError(f"{text} is neither auto nor between 0.1 and 100000")
 
 
 def view_options(command: Command) -> Command:

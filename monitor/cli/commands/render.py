@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from feeds.errors import QuakeshadeError
 from feeds.formats.options import ReadOptions
 from monitor.cli.options import FILE, config_options, moment, read_options
 from monitor.cli.view_options import Pacing, Viewing, pace_options, view_options
@@ -43,13 +44,14 @@ def command(
     ):
         if wrong:
             raise click.UsageError(why)
-
-    import numpy as np
+    for path in filter(None, (output, positions)):
+        if not path.parent.is_dir():
+            raise QuakeshadeError(f"{path}: there is no folder {path.parent}; make it, or choose another")
 
     from monitor.cli.film import Reel, write_film
     from monitor.cli.screens import USUAL_SIZE, aim, offscreen
+    from monitor.cli.still import settle_camera, write_still
     from monitor.ingest.jobs import Replay
-    from monitor.ui.pictures import save_picture
 
     if bare:
         config = config.model_copy(update={"map": config.map.model_copy(update={"built_in": ()})})
@@ -57,13 +59,8 @@ def command(
     size, reel = viewing.size or USUAL_SIZE, Reel()
     with offscreen(Replay(config, files, options), bool(files) or reads_store, reel, not panels) as display:
         aim(display, viewing, size)
+        settle_camera(display.desk.map)
         if film:
-            return write_film(display, reel, pacing, size, output)
-        console = display.desk.console
-        if len(times := console.story.history["time"]) and not bare:
-            console.begin_replay(1, *[times[-1] if at is None else at] * 2)
-        pixels = display.draw_bare(size) if bare else display.still(size)
-        save_picture(pixels, output)
-        if positions:
-            with positions.open("wb") as file:
-                np.save(file, display.desk.map.positions())
+            write_film(display, reel, pacing, size, output)
+        else:
+            write_still(display, at, bare, size, output, positions)
