@@ -23,7 +23,7 @@ SCHEMES = ("mqtt", "mqtts", "http", "https", "ws", "wss", "fdsn+http", "fdsn+htt
 def open_feed(
     source: str,
     *,
-    client_id: str,
+    client_id: str | None,
     name: str | None = None,
     catalog: str | None = None,
     address: str | None = None,
@@ -65,7 +65,7 @@ def _open_preset(name: str, address: str | None, catalog: str | None, access: Ac
     return Feed(name, *preset.build(locate, catalog or preset.catalog), preset.silence_s)
 
 
-def _open_url(url: str, client_id: str, catalog: str | None, access: Access) -> Feed:
+def _open_url(url: str, client_id: str | None, catalog: str | None, access: Access) -> Feed:
     scheme = url.partition("://")[0].lower()
     if scheme not in SCHEMES or "://" not in url:
         raise QuakeshadeError(

@@ -24,8 +24,8 @@ class FeedSection(Section):
     password_file: FilePath | None = None
     ca_file: FilePath | None = None
 
-    def open(self, client_id: str) -> "Feed":
-        """Each MQTT feed needs a `client_id` of its own, and the same one at every start."""
+    def open(self, client_id: str | None) -> "Feed":
+        """Each MQTT feed needs a `client_id` of its own, and the same one at every start. None keeps no session."""
         from feeds.sources import open_feed
 
         return open_feed(client_id=client_id, **dict(self))

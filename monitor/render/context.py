@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from typing import Any
 
 import moderngl
@@ -22,6 +23,7 @@ def open_context(size: tuple[int, int] | None = None, **window_options: Any) -> 
     if size and not has_display():
         raise QuakeshadeError("there is no display to open a window on; set DISPLAY, or use `quakeshade render`")
     pyglet.options.headless = size is None and sys.platform == "linux"
+    warnings.filterwarnings("ignore", "No device available for EGL")
     try:
         config = pyglet.gl.Config(major_version=3, minor_version=3, double_buffer=True, depth_size=0)
         window = pyglet.window.Window(*size or (16, 16), config=config, visible=bool(size), **window_options)

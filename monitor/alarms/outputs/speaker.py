@@ -18,6 +18,13 @@ _BACKENDS = [miniaudio.Backend[name] for name in ("PULSEAUDIO", "ALSA", "COREAUD
 _ignore = ctypes.CFUNCTYPE(None)(lambda: None)
 
 
+def open_device() -> miniaudio.PlaybackDevice:
+    # ALSA would print a page of its own about every device that it does not find.
+    with suppress(OSError):
+        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_ignore)
+    return miniaudio.PlaybackDevice(nchannels=1, sample_rate=RATE, buffersize_msec=100, backends=_BACKENDS)
+
+
 class Speaker:
     def __init__(self, notify: Notify) -> None:
         self._notify, self._trouble = notify, ""
@@ -26,9 +33,6 @@ class Speaker:
         self._thread = threading.Thread(target=self._run, name="speaker", daemon=True)
 
     def __enter__(self) -> Self:
-        # ALSA would print a page of its own about every device that it does not find.
-        with suppress(OSError):
-            ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(_ignore)
         self._thread.start()
         return self
 
@@ -54,7 +58,7 @@ class Speaker:
                 self._stirred.wait(RETRY_S if self._ringer else None)
 
     def _play(self) -> None:
-        with miniaudio.PlaybackDevice(nchannels=1, sample_rate=RATE, buffersize_msec=100, backends=_BACKENDS) as device:
+        with open_device() as device:
             stream = self._stream()
             next(stream)
             device.start(stream)

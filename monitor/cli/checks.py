@@ -1,0 +1,200 @@
+"""What `quakeshade doctor` tries. Nothing is written, published or acknowledged to a lasting session."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from feeds.delivery import Delivery
+from feeds.errors import QuakeshadeError
+from feeds.transports.link import Link
+from feeds.watch import Feed
+from monitor.clock import WallClock
+from monitor.config import Config
+from monitor.config.alarms import OutputSection
+from monitor.config.feed import FeedSection
+from monitor.config.layer import LayerSection
+
+Verdict = Literal["ok", "warning", "FAILED"]
+Outcome = tuple[Verdict, str]
+
+FEED_PATIENCE_S = 20
+_LEAST_FREE_BYTES = 1 << 30
+
+
+class Finding(NamedTuple):
+    verdict: Verdict
+    subject: str
+    text: str
+
+
+def examine(config: Config, store: Path | None, feeds: Sequence[FeedSection] | None) -> Iterator[Finding]:
+    """The store or the feeds are None where a wrong configuration leaves them unknown."""
+    for layer in config.layer:
+        yield _try("layer", _layer, layer)
+    if config.terrain.model_fields_set:
+        yield _try("terrain", _terrain, config)
+    if config.sites.model_fields_set:
+        yield _try("sites", lambda: ("ok", f"{len(config.sites.read())} are watched"))
+    for output in config.alarms.output:
+        yield _try("alarm output", _output, output)
+    yield _try("OpenGL", _opengl)
+    yield _try("sound", _sound, config.alarms.sound)
+    if store:
+        yield _try("store", _store, store)
+    if feeds is not None:
+        yield from _feeds(feeds)
+
+
+def _try(subject: str, check: Callable[..., Outcome], *arguments: Any) -> Finding:
+    try:
+        verdict, text = check(*arguments)
+    # One broken part must not hide the state of the others.
+    except Exception as error:
+        verdict, text = "FAILED", _explain(error)
+    return Finding(verdict, subject, text)
+
+
+def _explain(error: BaseException) -> str:
+    return str(error) if isinstance(error, QuakeshadeError | OSError) else f"unexpected {type(error).__name__}"
+
+
+def _layer(settings: LayerSection) -> Outcome:
+    from monitor.scene.layer_file import read_features
+    from monitor.scene.layer_shapes import layer_shapes
+
+    features = read_features(settings.file, settings.encoding)
+    if complaints := layer_shapes(features, settings, 0).complaints:
+        return "warning", f"{settings.file}: {complaints[0]}" + f" (and {len(complaints) - 1} more)" * bool(
+            complaints[1:]
+        )
+    return "ok", f"{settings.file}, features: {len(features):,}"
+
+
+def _terrain(config: Config) -> Outcome:
+    from monitor.terrain.dem import Dem
+    from monitor.terrain.sources import tile_servers
+
+    for path in config.terrain.dem:
+        Dem(path)
+    servers = any(tile_servers(config.terrain))
+    return "ok", f"elevation grids read: {len(config.terrain.dem)}" + "; no tile server was contacted" * servers
+
+
+def _output(section: OutputSection) -> Outcome:
+    from feeds.transports.endpoint import shown
+    from monitor.alarms.outputs.addresses import open_output
+
+    open_output(section, lambda subject, text: None)
+    return "ok", f"{shown(section.url)} is well formed; nothing was sent to it"
+
+
+def _opengl() -> Outcome:
+    """Drapes a disc with the real renderer, in the kind of context that the display would use."""
+    from monitor.render.context import has_display, open_context
+    from monitor.render.renderer import Renderer
+    from monitor.terrain.camera import Camera, View
+    from monitor.terrain.ellipsoid import METRES_PER_DEGREE
+    from monitor.terrain.quadtree import Quadtree
+    from monitor.terrain.relief import Relief
+    from monitor.volumes.cache import VolumeCache
+    from monitor.volumes.occluder import OccluderBuilder
+    from monitor.volumes.shapes import Ellipse, Fill, Shape
+
+    size, radius_m = (64, 64), 10 * METRES_PER_DEGREE
+    _window, context = open_context(size if has_display() else None)
+    with contextlib.closing(Quadtree(Relief())) as terrain:
+        cache, disc = VolumeCache(), Shape(Ellipse(0, 0, radius_m, radius_m), Fill((0,), (1, 0, 1, 1)))
+        cache.apply(OccluderBuilder(terrain.relief).update({0: disc}))
+        renderer = Renderer(context, cache)
+        renderer.draw(terrain.settle(View(Camera(0, 0, 4e6), size)))
+        painted = (renderer.canvas.frame.whole.read_colour() == (255, 0, 255)).all(axis=-1)
+        away_deg = np.hypot(*renderer.positions().T[:2]).T
+        renderer.release()
+    driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
+    if not painted[away_deg < 9].all() or painted[away_deg > 11].any() or not painted.any():
+        return "FAILED", f"{driver} drapes a test shape wrongly; update the graphics driver"
+    notes = ["it draws in software, so a large window will be slow"] * ("llvmpipe" in driver)
+    notes += ["there is no display, so there can be pictures but no window"] * (not has_display())
+    return "warning" if notes else "ok", "; ".join([f"{driver} drapes a test shape correctly", *notes])
+
+
+def _sound(wanted: bool) -> Outcome:
+    import miniaudio  # type: ignore[import-untyped]
+
+    from monitor.alarms.outputs.speaker import NO_DEVICE, open_device
+
+    if not wanted:
+        return "ok", "it is switched off under [alarms]"
+    try:
+        with open_device() as device:
+            return "ok", f"a device opens through {device.backend}"
+    except miniaudio.MiniaudioError:
+        return "warning", NO_DEVICE
+
+
+def _store(path: Path) -> Outcome:
+    from monitor.store.log import Log
+
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    text, written = f"{path} does not exist yet; import, serve or live will make it", [folder]
+    if path.exists():
+        with Log(path) as log:
+            if (damage := log.database.value("PRAGMA quick_check(1)")) != "ok":
+                return "FAILED", f"{path} is damaged ({' '.join(damage.split())}); restore it from a backup"
+            text, written = f"{path} is intact, reports: {log.last_seq:,}", [folder, path]
+    if not (folder.is_dir() and all(os.access(each, os.W_OK) for each in written)):
+        return "FAILED", f"{path} cannot be written; check the path and its permissions"
+    if (free := shutil.disk_usage(folder).free) < _LEAST_FREE_BYTES:
+        return "warning", f"{text}; only {free >> 20} MiB is free on its disk"
+    return "ok", text
+
+
+def _feeds(sections: Sequence[FeedSection]) -> Iterator[Finding]:
+    if not sections:
+        yield Finding("warning", "feed", "there is none; live and serve need --feed FEED or a [[feed]] table")
+    feeds = []
+    for section in dict.fromkeys(sections):
+        try:
+            feeds.append(section.open(client_id=None))
+        except QuakeshadeError as error:
+            yield Finding("FAILED", "feed", str(error))
+    for name, count in Counter(feed.name for feed in feeds).items():
+        if count > 1:
+            yield Finding("FAILED", "feed", f"{name}: {count} feeds have this name; give each a name of its own")
+
+    async def together() -> list[Finding]:
+        return await asyncio.gather(*map(_reach, feeds))
+
+    # aiomqtt needs a selector loop, which is not the default everywhere.
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        yield from runner.run(together())
+
+
+async def _reach(feed: Feed) -> Finding:
+    async def discard(deliveries: Sequence[Delivery]) -> None:
+        pass
+
+    clock = WallClock()
+    link = Link(feed.name, discard, lambda health: None, clock.now, clock.now())
+    tasks = running, reached = asyncio.create_task(feed.transport.run(link)), asyncio.create_task(link.reached.wait())
+    done, _ = await asyncio.wait(tasks, timeout=FEED_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
+    # A library can swallow a cancellation that meets one of its own.
+    while left := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(left, timeout=2)
+    failure = None if running.cancelled() else running.exception()
+    if failure and running in done:
+        return Finding("FAILED", "feed", f"{feed.name}: {_explain(failure)}")
+    if reached not in done:
+        return Finding(
+            "FAILED", "feed", f"{feed.name}: no answer in {FEED_PATIENCE_S} s; check the address and the network"
+        )
+    if rejects := link.health.rejects:
+        return Finding("warning", "feed", f"{feed.name} answers, but some records cannot be read: {rejects:,}")
+    return Finding("ok", "feed", f"{feed.name} answers")
