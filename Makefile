@@ -5,12 +5,10 @@ BIN := .venv/bin
 
 .PHONY: demo test lint constraints
 
-demo: .venv/installed
-	@scripts/system-packages demo
+demo: system-demo .venv/installed
 	$(BIN)/quakeshade demo
 
-test: .venv/installed-dev
-	@scripts/system-packages test
+test: system-test .venv/installed-dev
 	$(BIN)/pytest $(PYTEST_ARGS)
 
 lint: .venv/installed-dev
@@ -24,9 +22,12 @@ constraints:
 	rm -rf build/pins && $(PYTHON) -m venv build/pins && build/pins/bin/pip install --quiet '.[dev]'
 	build/pins/bin/pip freeze --exclude quakeshade > constraints.txt
 
+system-%:
+	@scripts/system-packages $*
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Quakeshade needs Python 3.11: make PYTHON=python3.11")'
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages venv
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages venv $(PYTHON)
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
