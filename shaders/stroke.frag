@@ -60,14 +60,16 @@ float steps_to(vec4 plane, vec2 step, float gap_m, float closing_m, float most, 
         gap_m = next_m;
         taken++;
     }
-    // A long step is ground seen at a grazing angle if it matches the one before, and else a jump between ridges.
-    float last_m = gap_m - next_m;
-    bool unbroken = last_m < 1.5 * closing_m && (last_m < 2.0 * guess_m || abs(last_m - closing_m) < 0.2 * last_m);
-    if (next_m <= 0.0 && next_m > -FAR && unbroken) return taken + gap_m / last_m;
-    if (gap_m <= min((next_m <= 0.0 ? 1.0 : 0.5) * closing_m, guess_m)) return taken + gap_m / max(closing_m, 1e-9);
+    if (next_m > 0.0 || next_m == -FAR) {
+        return gap_m <= min((next_m > 0.0 ? 0.5 : 1.0) * closing_m, guess_m) ? taken + gap_m / max(closing_m, 1e-9) : FAR;
+    }
+    // A long step is ground seen at a grazing angle if it matches those on both sides, and else a jump between ridges.
+    float last_m = gap_m - next_m, after_m = next_m - beyond(plane, ground((taken + 2.0) * step));
+    bool even = max(abs(last_m - closing_m), abs(last_m - after_m)) < 0.3 * last_m;
+    if (even || last_m < min(1.5 * closing_m, 2.0 * guess_m)) return taken + gap_m / last_m;
+    if (gap_m <= min(closing_m, guess_m)) return taken + gap_m / max(closing_m, 1e-9);
     // The slope on this side does not reach the line. If the far one does not either, a ridge hides it.
-    float back = -next_m / max(next_m - beyond(plane, ground((taken + 2.0) * step)), 1e-9);
-    return next_m <= 0.0 && next_m > -guess_m && back <= 1.0 ? taken + 1.0 - back : FAR;
+    return -next_m <= min(after_m, guess_m) ? taken + 1.0 + next_m / max(after_m, 1e-9) : FAR;
 }
 
 // Dashes are laid out on the ground, so they stay put as the camera moves, and double as it doubles its range.
