@@ -11,6 +11,8 @@ from monitor.alarms.records import AlarmChange, Happening
 from monitor.alarms.wire import from_fields, to_fields
 from monitor.store.log import Log
 
+STOPPED = "Quakeshade was stopped"
+"""The fault of every feed from the end of one watch to the start of the next."""
 _HAPPENINGS = "SELECT time, who, details FROM actions WHERE kind IN ('alarm', 'shelf')"
 _LAST_WHILE_OPEN = """
     SELECT number FROM (

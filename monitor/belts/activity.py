@@ -2,13 +2,14 @@
 
 The globe is cut into fixed tiles, each of which keeps the sums in the cells that bear on it and is contoured alone.
 So a tile's place is its key, an event costs the one to four tiles round it, and the pieces meet edge to edge. The sums
-are whole numbers, so taking an event out leaves no trace of it.
+are whole numbers, so taking an event out leaves no trace of it. Each line of cells is smoothed along itself when it
+changes, so the work does not grow as the tile fills.
 """
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
@@ -25,6 +26,7 @@ Tile = tuple[int, int]
 """Counted east from 180 degrees and north from the south pole."""
 _CELLS = 128
 """Along a tile's side. There are about four to a standard deviation, and a node at every second one."""
+_NODES = np.arange(0.0, _CELLS + 1, 2)
 _SIGMAS = 6.0
 """Where the bell curve is cut off. It has then fallen by five magnitudes' worth of moment."""
 _NARROWEST = 0.1
@@ -39,6 +41,16 @@ class Band:
     area: shapely.MultiPolygon
 
 
+@dataclass(slots=True)
+class _Line:
+    """A tile's cells at one latitude."""
+
+    sums: dict[int, int] = field(default_factory=dict)
+    total: int = 0
+    smoothed: Floats | None = None
+    """At the nodes."""
+
+
 class Activity:
     def __init__(self, ledger: Ledger, settings: ActivitySection) -> None:
         self._ledger, self._settings = ledger, settings
@@ -46,7 +58,7 @@ class Activity:
         self._rows = math.ceil(180 / (sigma_deg / 4 * _CELLS))
         self._cell_deg = 180 / (self._rows * _CELLS)
         self._sigma = sigma_deg / self._cell_deg
-        self._sums: dict[Tile, dict[tuple[int, int], int]] = {}
+        self._lines: dict[Tile, dict[int, _Line]] = {}
         self._start = math.inf
         """Events from this time on are counted."""
 
@@ -65,10 +77,11 @@ class Activity:
 
         stale = set()
         for cell, weight in weights.items():
-            for tile, place in self._tiles(*cell) if weight else ():
-                sums = self._sums.setdefault(tile, {})
-                if total := sums.pop(place, 0) + weight:
-                    sums[place] = total
+            for tile, (x, y) in self._tiles(*cell) if weight else ():
+                line = self._lines.setdefault(tile, {}).setdefault(y, _Line())
+                line.total, line.smoothed = line.total + weight, None
+                if total := line.sums.pop(x, 0) + weight:
+                    line.sums[x] = total
                 stale.add(tile)
         return {tile: self._contour(tile) for tile in sorted(stale)}
 
@@ -86,28 +99,35 @@ class Activity:
     def _tiles(self, x: int, y: int) -> Iterator[tuple[Tile, tuple[int, int]]]:
         """Those that a cell bears on, and its place from the corner of each."""
         tall = _SIGMAS * self._sigma
-        wide = tall / max(math.sin(math.radians((y + 0.5) * self._cell_deg)), _NARROWEST)
+        wide = tall / self._narrowing(y)
         for row in range(max(int(y - tall) // _CELLS, 0), min(int(y + 1 + tall) // _CELLS + 1, self._rows)):
             for column in range(math.floor(x - wide) // _CELLS, int(x + 1 + wide) // _CELLS + 1):
                 yield (column % (2 * self._rows), row), (x - column * _CELLS, y - row * _CELLS)
 
     def _contour(self, tile: Tile) -> tuple[Band, ...]:
         settings = self._settings
-        if not self._sums[tile]:
-            del self._sums[tile]
+        lines = {y: line for y, line in sorted(self._lines.pop(tile).items()) if line.total}
+        if not lines:
             return ()
-        places, sums = zip(*sorted(self._sums[tile].items()), strict=True)
-        x, y = np.array(places).T + 0.5
-        peaks = np.array(sums, float) * 1000 / (2 * math.pi * settings.smoothing_km**2)
+        self._lines[tile] = lines
+        peak = 1000 / (2 * math.pi * settings.smoothing_km**2)
         levels = [level if settings.measure == "density" else moment_nm(level) for level in settings.levels]
-        if peaks.sum() <= min(levels, default=math.inf):
+        if peak * sum(line.total for line in lines.values()) <= min(levels, default=math.inf):
             return ()
-        nodes = np.arange(0.0, _CELLS + 1, 2)
-        narrowing = np.sin(np.radians((tile[1] * _CELLS + y) * self._cell_deg)).clip(min=_NARROWEST)
-        field = self._bell(nodes[:, None] - y) * peaks @ self._bell((nodes[:, None] - x) * narrowing).T
-        longitudes, latitudes = ((index + nodes / _CELLS) / self._rows * 180 for index in tile)
-        areas = areas_above(longitudes - 180, latitudes - 90, field, [level for level in levels if level < field.max()])
-        return tuple(map(Band, settings.levels, areas))
+        smoothed = np.array([self._smoothed(line, tile[1] * _CELLS + y) for y, line in lines.items()])
+        values = peak * self._bell(_NODES[:, None] - np.array([*lines]) - 0.5) @ smoothed
+        longitudes, latitudes = ((index + _NODES / _CELLS) / self._rows * 180 for index in tile)
+        reached = [level for level in levels if level < values.max()]
+        return tuple(map(Band, settings.levels, areas_above(longitudes - 180, latitudes - 90, values, reached)))
+
+    def _smoothed(self, line: _Line, y: int) -> Floats:
+        if line.smoothed is None:
+            x, sums = np.array(sorted(line.sums.items()), float).T
+            line.smoothed = self._bell((_NODES[:, None] - x - 0.5) * self._narrowing(y)) @ sums
+        return line.smoothed
+
+    def _narrowing(self, y: int) -> float:
+        return max(math.sin(math.radians((y + 0.5) * self._cell_deg)), _NARROWEST)
 
     def _bell(self, cells: Floats) -> Floats:
         squares = (cells / self._sigma) ** 2
@@ -116,13 +136,13 @@ class Activity:
 
 def contour(area: shapely.MultiPolygon) -> shapely.MultiLineString:
     """The edge of one tile's band, without the stretches where it only runs into the next tile."""
-    runs = []
-    for ring in shapely.get_rings(shapely.get_parts(area)):
-        points = shapely.get_coordinates(ring)
-        on_side = (points == area.bounds[:2]) | (points == area.bounds[2:])
-        seams = (on_side[1:] & (np.diff(points, axis=0) == 0)).any(axis=1)
-        runs += [run for run in np.split(points, np.flatnonzero(seams) + 1) if len(run) > 1]
-    return shapely.MultiLineString(runs)
+    points, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(area)), return_index=True)
+    on_side = (points == points.min(axis=0)) | (points == points.max(axis=0))
+    breaks = (on_side[1:] & (np.diff(points, axis=0) == 0)).any(axis=1) | (np.diff(ring) != 0)
+    runs = np.r_[0, breaks.cumsum()]
+    drawn = np.bincount(runs)[runs] > 1
+    lines = shapely.linestrings(points[drawn], indices=np.unique(runs[drawn], return_inverse=True)[1])
+    return shapely.multilinestrings(lines)
 
 
 def joined(tiles: Iterable[tuple[Band, ...]]) -> list[Band]:

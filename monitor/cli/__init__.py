@@ -3,12 +3,14 @@
 import functools
 import importlib
 import logging
+import os
 import pkgutil
 import sys
 
 import click
 
 from feeds.errors import QuakeshadeError
+from monitor import GET_OPENGL
 from monitor.cli import commands
 
 
@@ -33,6 +35,8 @@ def _fail(text: str, status: int) -> int:
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 0 done, 1 failed, 2 wrong usage."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Our matrices are small, and idle BLAS threads spin on the cores that drawing needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="quakeshade: %(message)s", handlers=[logging.StreamHandler()], force=True)
     for package in ("feeds", "monitor"):
         logging.getLogger(package).setLevel(logging.INFO)
@@ -50,6 +54,9 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         if isinstance(error, QuakeshadeError):
             return _fail(str(error), 1)
+        # The panels' library is linked against X11, which comes with Mesa.
+        if isinstance(error, ImportError) and "libX" in str(error):
+            return _fail(f"OpenGL 3.3 is not available ({error}); {GET_OPENGL}", 1)
         if isinstance(error, OSError) and error.filename:
-            return _fail(f"{error.filename}: {error.strerror}", 1)
+            return _fail(f"{error.filename}: {error.strerror}; check the path and its permissions", 1)
         return _fail(f"unexpected {type(error).__name__}: {error}; run again with --debug for the details", 1)

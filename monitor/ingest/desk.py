@@ -19,7 +19,7 @@ from feeds.errors import QuakeshadeError
 from feeds.transports.hubs import Hubs, relayed_name
 from feeds.transports.mqtt import Subscription
 from feeds.watch import Feed
-from monitor.alarms.journal import Journal
+from monitor.alarms.journal import STOPPED, Journal
 from monitor.alarms.machine import Machine
 from monitor.alarms.outputs.addresses import open_output
 from monitor.alarms.outputs.mqtt import Mqtt
@@ -206,7 +206,7 @@ class Desk:
 
     def close(self) -> None:
         self._writer.shutdown()
-        self._unlogged += [Health(feed, "down", self._clock.now(), "Quakeshade was stopped") for feed in self._states]
+        self._unlogged += [Health(feed, "down", self._clock.now(), STOPPED) for feed in self._states]
         try:
             self._exchange()
         except QuakeshadeError as error:

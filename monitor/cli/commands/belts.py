@@ -1,0 +1,132 @@
+"""`quakeshade belts`."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.selection import selection_options
+from monitor.config import Config
+from monitor.config.layer import LayerSection
+from monitor.store.selection import Selection
+
+if TYPE_CHECKING:
+    from monitor.cli.earthquakes import Earthquakes
+    from monitor.report.features import Belt
+
+logger = logging.getLogger(__name__)
+
+_SIZE = (">length_km", ">width_km", ">strike_deg")
+_TABLES = {
+    "layer": (
+        "Belts of layers, with the largest event of each",
+        ["layer", ">feature", "name", ">events", ">per_day", ">magnitude", "time"],
+    ),
+    "activity": ("Activity zones", ["measure", ">level", ">window_days"]),
+    "intensity": (
+        "Intensity zones",
+        ["event", ">magnitude", "scale", "intensity", "model", ">towns", ">population", "extrapolated"],
+    ),
+    "rupture": ("Rupture", ["event", ">magnitude", "estimate"]),
+    "sequence": ("Sequences", ["event", "time", ">magnitude", ">foreshocks", ">aftershocks", *_SIZE]),
+    "strip": (
+        "Strips (patterns in the catalogue, not predictions)",
+        [">events", *_SIZE, ">share", ">chance", "chance_model", "members"],
+    ),
+}
+"""In drawing order: each kind's title, and its properties that make the columns."""
+
+
+@click.command("belts")
+@click.argument("files", nargs=-1, type=FILE, metavar="[FILE]...")
+@selection_options
+@click.option("--as-of", type=moment, metavar="T", help="Use what was known at this time.")
+@click.option("--layer", type=FILE, multiple=True, metavar="FILE", help="Count the events in its areas. Repeatable.")
+@click.option("--event", metavar="ID", help="Whose intensity zones and rupture. By default, the largest's.")
+@click.option("--kind", "kinds", type=click.Choice(list(_TABLES), False), multiple=True, help="Only these. Repeatable.")
+@click.option("--format", "format_", type=click.Choice(["table", "geojson"], False), default="table")
+@read_options
+@config_options
+def command(
+    files: tuple[Path, ...],
+    selection: Selection,
+    as_of: float | None,
+    layer: tuple[Path, ...],
+    event: str | None,
+    kinds: tuple[str, ...],
+    format_: str,
+    options: ReadOptions,
+    config: Config,
+) -> None:
+    """Print the sequences, strips and zones of files, or of the store, and the events in each belt of a layer."""
+    from monitor.cli.earthquakes import read_earthquakes
+    from monitor.cli.table import print_table, until_the_reader_leaves
+    from monitor.ingest.jobs import Replay
+    from monitor.report import features, wording
+
+    wanted, layers = set(kinds or _TABLES), (*config.layer, *(LayerSection(file=path) for path in layer))
+    if "layer" in kinds and not layers:
+        raise click.UsageError("--kind layer needs --layer FILE, or a [[layer]] table in the configuration")
+    read = read_earthquakes(Replay(config, files, options), selection, as_of)
+    start = float(read.catalog.time.min(initial=read.now)) if selection.start is None else selection.start
+    belts = [belt for each in layers if "layer" in wanted for belt in _of_layer(each, read, start)]
+    belts += [belt for belt in _of_events(read, event, wanted, config) if belt.kind in wanted]
+
+    with until_the_reader_leaves():
+        if format_ == "geojson":
+            return click.echo(features.geojson(belts, as_of=wording.iso(read.now)))
+        click.echo(f"Earthquakes: {len(read.catalog):,}, from {wording.utc(start)} to {wording.utc(read.now)} UTC")
+        for kind, (title, headings) in _TABLES.items():
+            facts = [belt.properties for belt in belts if belt.kind == kind]
+            if facts or (kind in wanted and kind not in ("layer", "rupture")):
+                click.echo(f"\n{title}" + ": none" * (not facts))
+            if facts:
+                print_table(headings, ([_cell(one[name.lstrip(">")]) for name in headings] for one in facts))
+
+
+def _cell(value: object) -> str:
+    from monitor.report import wording
+
+    spellings: dict[type, Callable[[Any], str]] = {
+        type(None): lambda _: "",
+        bool: lambda holds: "yes" if holds else "no",
+        int: "{:,}".format,
+        float: lambda number: wording.number(number) if 0 < number < 0.1 else f"{round(number, 2):g}",
+    }
+    return spellings.get(type(value), str)(value)
+
+
+def _of_layer(settings: LayerSection, read: "Earthquakes", start: float) -> list["Belt"]:
+    from monitor.report.features import layer_areas, layer_belt
+
+    areas, others = layer_areas(settings)
+    if others:
+        remedy = "a line needs a width-km and a point a radius-km"
+        logger.warning("%s: features with no area to count events in: %s; %s", settings.file, f"{others:,}", remedy)
+    name = settings.name or settings.file.name
+    return [layer_belt(name, feature, area, read.catalog, (start, read.now)) for feature, area in areas]
+
+
+def _of_events(read: "Earthquakes", event: str | None, wanted: set[str], config: Config) -> list["Belt"]:
+    from monitor.belts.sequences import oriented
+    from monitor.belts.strips import find_strips
+    from monitor.belts.tracker import Tracker
+    from monitor.cli.earthquakes import key_named
+    from monitor.report import features
+
+    if wanted == {"layer"}:
+        return []
+    key = key_named(event, read.events.items()) if event else read.catalog.largest()
+    (tracker := Tracker(config.belts)).seek(read.now, read.catalog)
+    names = {number: each.preferred.event_id for number, each in read.events.items()}
+    belts = list(features.activity_zones(tracker.activity, config.belts.activity))
+    if key is not None:
+        belts += features.shaking_zones(oriented(read.report(key), tracker.sequences.get(key)), config.shaking)
+    belts += features.aftershock_zones(tracker.sequences.values(), names)
+    if "strip" in wanted:
+        belts += features.strips(find_strips(tracker.grouping().declustered(), read.now, config.belts.strips), names)
+    return belts

@@ -1,0 +1,85 @@
+"""`quakeshade report`."""
+
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.view_options import Viewing, view_options
+from monitor.config import Config
+
+_SIZE, _SCALE = (1400, 920), 1.25
+"""Of the map and its lettering, which must be legible across a sheet of A4."""
+
+
+@click.command("report")
+@click.argument("files", type=FILE, nargs=-1, metavar="[FILE]...")
+@click.option("-o", "--output", type=FILE, required=True, metavar="OUT.html", help="The page to write.")
+@click.option("--event", metavar="ID", help="The main event. By default, the largest of the period.")
+@click.option("--start", type=moment, metavar="T", help="When the shift began; UTC unless it says otherwise.")
+@click.option("--at", "--end", "at", type=moment, metavar="T", help="Report what was known at this time.")
+@config_options
+@read_options
+@view_options
+def command(
+    files: tuple[Path, ...],
+    output: Path,
+    event: str | None,
+    start: float | None,
+    at: float | None,
+    config: Config,
+    options: ReadOptions,
+    viewing: Viewing,
+) -> None:
+    """Write a situation report on catalogues, or with none on the store, as one page that prints.
+
+    For a store that has kept watch, it covers the last day and ends now.
+    """
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"{output}: the output's name must end in .html")
+
+    import math
+
+    import numpy as np
+
+    from feeds.errors import QuakeshadeError
+    from monitor.cli.earthquakes import key_named
+    from monitor.cli.screens import aim, offscreen
+    from monitor.clock import WallClock
+    from monitor.ingest.jobs import Replay
+    from monitor.report.briefing import first_record, largest_key
+    from monitor.report.page import write_page
+    from monitor.ui.navigation import framing
+    from monitor.ui.playback import Playback
+    from monitor.ui.reporting import brief
+
+    with offscreen(Replay(config, files, options), True, lambda: 0.0, map_only=False) as display:
+        desk, console, size = display.desk, display.desk.console, viewing.size or _SIZE
+        history, watched = console.story.history, first_record(console.story)
+        if at is None and watched is None and not len(history):
+            raise QuakeshadeError("there are no events to report on; give a catalogue, or import one into the store")
+        if at is None:
+            at = max([*history["time"][-1:].tolist(), *([] if watched is None else [WallClock().now()])])
+        if start is not None and start >= at:
+            raise click.UsageError("--start must come before the report's time, which --at sets")
+        since = -math.inf if start is None else start
+        if start is None and watched is not None and watched < at:
+            since = at - 3600 * config.display.history_hours
+            start = max(since, watched)
+
+        console.playback = Playback(at, at, 1, console.ticks)
+        situation = console.advance(None)
+        known = ((int(history["key"][row]), history.changes[row].event) for row in range(situation.known))
+        current = [(key, each) for key, each in dict(known).items() if each] if event else []
+        desk.select(key_named(event, current) if event else largest_key(situation, since))
+
+        desk.preferences.panels, desk.preferences.scale = False, _SCALE
+        aim(display, viewing, size)
+        desk.map.scene.belts.update(situation, desk.hidden, wait=True)
+        if not viewing.camera and (card := console.advance(desk.selected_key).selected):
+            members, usual = desk.map.scene.belts.survey.grouping.members(card.event.key), desk.camera_on(card.report)
+            places = np.r_[[(usual.longitude, usual.latitude)], np.c_[members.longitude, members.latitude]]
+            desk.map.navigation.jump(framing(places, desk.map.view.size, least_km=usual.range_m / 2000))
+        briefing = brief(desk, display.still(size), "replay" if files else "store", start)
+    write_page(briefing, output)

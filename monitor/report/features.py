@@ -1,0 +1,176 @@
+"""Zones and belts as GeoJSON features. Their simplestyle properties let the file be draped again as a layer."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely import affinity
+
+from feeds.report import Report
+from monitor.belts.activity import Band, Tile, joined
+from monitor.belts.sequences import Sequence
+from monitor.belts.strips import NOTICE, Strip
+from monitor.config.belts import ActivitySection
+from monitor.config.layer import LayerSection
+from monitor.config.shaking import ShakingSection
+from monitor.report import wording
+from monitor.scene.belt_shapes import COLOURS
+from monitor.scene.layer_file import Feature, read_features
+from monitor.scene.layer_shapes import layer_shapes
+from monitor.scene.overlay import Switch
+from monitor.seismology.catalog import DAY_S, Catalog
+from monitor.seismology.exposure import exposure
+from monitor.seismology.fields import Oval
+from monitor.seismology.forecast import forecast, rupture
+from monitor.seismology.geodesy import Plane, heading
+from monitor.seismology.statistics import tally
+from monitor.volumes import footprint
+from monitor.volumes.shapes import Ellipse
+
+_GRID_DEG = 1e-5
+_ROUND = heading(np.arange(0, 360, 2))
+
+
+@dataclass(frozen=True, slots=True)
+class Belt:
+    kind: str
+    ground: shapely.Geometry
+    """Its longitudes may run on past 180 degrees."""
+    properties: dict[str, Any]
+
+
+def geojson(belts: Iterable[Belt], **marks: object) -> str:
+    """As RFC 7946 has it: cut at 180 degrees, and with outer rings anticlockwise. `marks` go on every feature."""
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"kind": belt.kind, **belt.properties, **marks},
+            "geometry": shapely.geometry.mapping(_cut(belt.ground)),
+        }
+        for belt in belts
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False)
+
+
+def _cut(ground: shapely.Geometry) -> shapely.Geometry:
+    is_area = shapely.get_dimensions(ground) == 2
+    turned = [affinity.translate(ground, turn) for turn in range(-720, 721, 360)]
+    pieces = shapely.intersection(turned, shapely.box(-180, -90, 180, 90), grid_size=_GRID_DEG)
+    if not is_area:
+        return shapely.multilinestrings(footprint.simple_parts(pieces, shapely.GeometryType.LINESTRING)[0])
+    whole = shapely.union_all(footprint.simple_parts(pieces, shapely.GeometryType.POLYGON)[0], grid_size=_GRID_DEG)
+    return shapely.orient_polygons(shapely.MultiPolygon(shapely.get_parts(whole).tolist()))
+
+
+def _area(ground: Oval | Ellipse | shapely.Geometry) -> shapely.Geometry:
+    if isinstance(ground, Ellipse):
+        major_km, minor_km = ground.major_m / 1000, ground.minor_m / 1000
+        ground = Oval(ground.longitude, ground.latitude, major_km, minor_km, ground.azimuth_deg)
+    if isinstance(ground, Oval):
+        ring_km = _ROUND * (ground.major_km, ground.minor_km) @ heading([ground.azimuth_deg, ground.azimuth_deg + 90])
+        ground = shapely.Polygon(Plane(ground.longitude, ground.latitude).unproject(ring_km))
+    return footprint.areas(np.array([ground]))[0]
+
+
+def _look(colour: Iterable[float], opacity: float) -> dict[str, Any]:
+    text = "#" + bytes(round(255 * band) for band in colour).hex()
+    return {"stroke": text, "fill": text, "fill-opacity": opacity}
+
+
+def shaking_zones(report: Report, settings: ShakingSection) -> Iterator[Belt]:
+    """Each holds all the ground at its intensity or above; its towns are those in no higher zone."""
+    assert report.origin_time is not None
+    cause = {"event": report.event_id, "time": wording.iso(report.origin_time), "magnitude": report.magnitude}
+    if expected := forecast(report, settings):
+        for zone, exposed in zip(expected.zones(), exposure(expected), strict=True):
+            step = zone.intensity_class
+            facts = {"intensity": step.label, "scale": expected.scale.name, "model": expected.model}
+            people = {"towns": len(exposed.towns), "population": exposed.population}
+            doubts = {"estimate": expected.estimate, "extrapolated": zone.extrapolated}
+            look = _look(np.divide(step.colour, 255), 0.15)
+            yield Belt("intensity", _area(zone.footprint), {**facts, **people, **doubts, **cause, **look})
+    if fault := rupture(report, settings):
+        ground = _area(fault.footprint) if fault.footprint else fault.trace
+        yield Belt("rupture", ground, {"estimate": fault.estimate, **cause, **_look((0.2, 0.2, 0.2), 0.2)})
+
+
+def aftershock_zones(sequences: Iterable[Sequence], names: Mapping[int, str]) -> Iterator[Belt]:
+    """The oldest first. `names` has the identifier of each event's key."""
+    for one in sorted(sequences, key=lambda one: one.time):
+        zone = one.zone
+        facts = {
+            "event": names[one.mainshock],
+            "time": wording.iso(one.time),
+            "magnitude": one.magnitude,
+            "foreshocks": one.foreshocks,
+            "aftershocks": one.aftershocks,
+            "length_km": round(zone.length_km, 1),
+            "width_km": round(zone.width_km, 1),
+            "strike_deg": None if zone.strike_deg is None else round(zone.strike_deg, 1),
+        }
+        yield Belt("sequence", _area(zone.area), facts | _look(COLOURS[Switch.SEQUENCES], 0.1))
+
+
+def strips(found: Iterable[Strip], names: Mapping[int, str]) -> Iterator[Belt]:
+    for strip in found:
+        facts = {
+            "notice": NOTICE,
+            "events": len(strip.events),
+            "members": " ".join(names[key] for key in strip.events),
+            "length_km": round(strip.length_km, 1),
+            "width_km": strip.width_km,
+            "strike_deg": round(strip.strike_deg, 1),
+            "share": round(strip.share, 3),
+            "min_magnitude": strip.min_magnitude,
+            "chance": strip.chance,
+            "chance_model": strip.chance_model,
+        }
+        yield Belt("strip", _area(strip.area), facts | _look(COLOURS[Switch.STRIPS], 0.12))
+
+
+def activity_zones(tiles: Mapping[Tile, tuple[Band, ...]], settings: ActivitySection) -> Iterator[Belt]:
+    for band in joined(tiles.values()):
+        facts = {"measure": settings.measure, "level": float(band.level), "window_days": float(settings.window_days)}
+        yield Belt("activity", band.area, facts | _look(COLOURS[Switch.ACTIVITY], 0.08))
+
+
+def layer_areas(settings: LayerSection) -> tuple[list[tuple[Feature, shapely.Geometry]], int]:
+    """The ground that the map gives each feature, and how many features have none."""
+    features = read_features(settings.file, settings.encoding)
+    content = layer_shapes(features, settings, 0)
+    grounds: dict[int, dict[int, Ellipse | shapely.Geometry]] = {}
+    for key, shape in content.shapes.items():
+        if isinstance(ground := shape.footprint, Ellipse) or shapely.get_dimensions(ground) == 2:
+            # A fill and its outline share one footprint.
+            grounds.setdefault(content.features[key].number, {})[id(ground)] = ground
+    areas = [(one, shapely.union_all([*map(_area, grounds.get(one.number, {}).values())])) for one in features]
+    return [(feature, area) for feature, area in areas if area.area], sum(not area.area for _, area in areas)
+
+
+def layer_belt(
+    layer: str, feature: Feature, area: shapely.Geometry, events: Catalog, period: tuple[float, float]
+) -> Belt:
+    held = tally(events, area, *period)
+    largest = None if held.largest is None else held.events[[held.largest]]
+    facts = {
+        "layer": layer,
+        "feature": feature.number,
+        "name": feature.name,
+        "events": len(held.events),
+        "magnitude": float(largest.magnitude[0]) if largest else None,
+        "time": wording.iso(largest.time[0]) if largest else None,
+        "days": (period[1] - period[0]) / DAY_S,
+        "per_day": held.per_day,
+    }
+    own = {name: value for name, value in feature.properties.items() if _is_plain(value)}
+    # GIS tools take names that differ only in case for one field.
+    taken = {"kind", *facts}
+    return Belt("layer", area, facts | {f"layer_{name}" if name.lower() in taken else name: own[name] for name in own})
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))

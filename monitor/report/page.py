@@ -1,0 +1,167 @@
+"""The situation report: one HTML page that needs no other file, runs no script, and prints."""
+
+import base64
+import io
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import shapely
+from PIL import Image
+
+from feeds.errors import QuakeshadeError
+from feeds.report import Report
+from monitor.belts.sequences import oriented
+from monitor.belts.strips import NOTICE
+from monitor.drill.warning import CATALOG as SIMULATED
+from monitor.report import features, plots, summary, wording
+from monitor.report.briefing import Briefing
+from monitor.seismology.catalog import Unavailable
+from monitor.seismology.exposure import exposure
+from monitor.seismology.geodesy import near
+from monitor.seismology.impact import Impact, impact
+from monitor.seismology.scales import SCALES
+from monitor.seismology.statistics import Statistics, statistics
+from monitor.seismology.towns import towns
+from monitor.store.event import Event
+
+_TOWNS_NAMED = 8
+_DISAGREEMENT = 0.3
+"""Between two solutions' magnitudes, that is worth a mention."""
+
+
+def write_page(briefing: Briefing, path: Path) -> None:
+    text = page(briefing)
+    try:
+        path.write_text(text, "utf-8", "backslashreplace")
+    except OSError as error:
+        raise QuakeshadeError(f"{path}: {error.strerror}; choose a folder that can be written to") from error
+
+
+def page(briefing: Briefing) -> str:
+    config, event = briefing.config, briefing.versions[-1].event if briefing.versions else None
+    context = _main_event(briefing, event) if event else {"event": None, "doubts": []}
+    unreal = event and ("TEST" if event.preferred.test else "SIMULATED" * (event.preferred.catalog == SIMULATED))
+    mark = "DRILL" if briefing.source == "drill" else unreal or ""
+    belts = [
+        *features.activity_zones(briefing.activity, config.belts.activity),
+        *(features.shaking_zones(context["shaken"].report, config.shaking) if context.get("shaken") else ()),
+        *features.aftershock_zones(briefing.sequences.values(), briefing.names),
+        *features.strips(briefing.strips, briefing.names),
+    ]
+    marks = {"as_of": wording.iso(briefing.now)} | ({"not_real": mark} if mark else {})
+    with io.BytesIO() as picture:
+        Image.fromarray(briefing.picture).save(picture, "JPEG", quality=90, subsampling=0)
+        context["map"] = _embedded("image/jpeg", picture.getvalue())
+    context["geojson"] = belts and _embedded("application/geo+json", features.geojson(belts, **marks).encode())
+    context["doubts"] += _of_the_watch(briefing)
+
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {each.__name__: each for each in (wording.utc, wording.local, wording.duration)}
+    environment.filters |= {"size": wording.size, "chance": wording.chance, "grouped": "{:,}".format}
+    template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
+    return template.render(
+        context, briefing=briefing, mark=mark, strip_notice=NOTICE, position=wording.position, standing=_standing
+    )
+
+
+def _embedded(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _main_event(briefing: Briefing, event: Event) -> dict[str, Any]:
+    config, report, members = briefing.config, event.preferred, briefing.members
+    nearest = towns().nearest(report.longitude or 0.0, report.latitude or 0.0)
+    turned = oriented(report, briefing.sequences.get(event.key))
+    shaken = None if report.cancelled else impact(turned, config.shaking, briefing.sites)
+    expected = shaken.forecast if shaken else None
+    found = statistics(members, briefing.now, config.belts.sequences.regime) if len(members) else None
+    sender = report.max_intensity and (scale := SCALES[report.max_intensity.scale]).classify(report.max_intensity.value)
+    context = {
+        "event": event,
+        "nearest": nearest,
+        "sender_intensity": sender and f"{scale.name} {sender.label}",
+        "shaken": shaken,
+        "exposure": list(zip(expected.zones(), exposure(expected), strict=True))[::-1] if expected else [],
+        "sequence": found and _sequence(briefing, event, found),
+        "doubts": [*_of_the_source(briefing, event), *(_of_the_shaking(shaken, turned != report) if shaken else ())],
+    }
+    return context | {
+        "doubts": [*context["doubts"], *(summary.caveats(found, briefing.magnitude_types) if found else ())]
+    }
+
+
+def _sequence(briefing: Briefing, event: Event, found: Statistics) -> dict[str, Any]:
+    events, figures = found.events, summary.figures(found)
+    main = found.largest or 0
+    if belt := briefing.sequences.get(int(events.key[main])):
+        counts = f"{belt.foreshocks:,} before the mainshock, {belt.aftershocks:,} after it"
+        figures |= {"Earthquakes": f"{len(events):,}: {counts}", "Aftershock zone": summary.measures(belt.zone)}
+        figures["Towns in the zone"] = _towns_in(belt.zone.area)
+    before = (event.preferred.origin_time or 0) < events.time[main]
+    outlook = found.outlook
+    return {
+        "role": "" if events.key[main] == event.key else "a foreshock" if before else "an aftershock",
+        "figures": figures,
+        "plots": len(events) > 1 and _embedded("image/svg+xml", plots.saved(plots.statistics_figure(found), "svg")),
+        "outlook": outlook,
+        "odds": [] if isinstance(outlook, Unavailable) else summary.probabilities(outlook),
+    }
+
+
+def _towns_in(area: shapely.Geometry) -> str:
+    world = towns()
+    longitudes = near(world.longitudes, area.centroid.x)
+    held = [world[index] for index in np.flatnonzero(shapely.intersects_xy(area, longitudes, world.latitudes))]
+    names, people = "; ".join(town.name for town in held[:_TOWNS_NAMED]), sum(town.population for town in held)
+    return f"{len(held):,}, with {people:,} people: {names}{'; …' * (len(held) > _TOWNS_NAMED)}" if held else "none"
+
+
+def _standing(report: Report) -> str:
+    kind = "early warning" if report.warning else "reviewed" if report.reviewed else "not marked as reviewed"
+    notes = {f"serial {report.serial}": report.serial is not None, "final": report.final, "CANCELLED": report.cancelled}
+    return ", ".join([kind, *(note for note, holds in notes.items() if holds)])
+
+
+def _of_the_source(briefing: Briefing, event: Event) -> Iterator[str]:
+    report = event.preferred
+    if report.assumed_hypocentre:
+        yield "The sender has not located it: the position and magnitude are placeholders."
+    elif report.warning:
+        yield "The figures are an early warning's, made from the first seconds of shaking. Expect them to change."
+    elif not report.reviewed:
+        yield "The solution is not marked as reviewed, and may change."
+    if briefing.versions[0].time == report.origin_time:
+        yield "It comes from a finished catalogue, which is treated as known from the origin time."
+    if report.to_the_minute:
+        yield "The sender gives the origin time only to the minute."
+    versions = [change.event.preferred for change in briefing.versions if change.event]
+    for words, reports in (("Its revisions give", versions), ("The sources give", event.solutions)):
+        sizes = [one.magnitude for one in reports if one.magnitude is not None and not one.assumed_hypocentre]
+        if sizes and round(max(sizes) - min(sizes), 2) >= _DISAGREEMENT:
+            yield f"{words} magnitudes from {min(sizes):.1f} to {max(sizes):.1f}."
+
+
+def _of_the_shaking(shaken: Impact, strike_is_ours: bool) -> Iterator[str]:
+    if not (expected := shaken.forecast):
+        return
+    if expected.estimate:
+        yield "Intensities are a model's median, with no knowledge of local ground. They are not observations."
+    yield from expected.caveats
+    if any(zone.extrapolated for zone in expected.zones()) or any(one.out_of_range for one in shaken.readings):
+        yield expected.range_caveat
+    if strike_is_ours and expected.estimate:
+        yield "The fault's strike is taken from the aftershocks."
+    if expected.rupture and expected.rupture.estimate:
+        yield "The rupture is drawn centred on the epicentre, but may lie mostly to one side of it."
+    yield "Only towns of 15,000 people or more are counted, each whole at its centre. Villages are left out."
+
+
+def _of_the_watch(briefing: Briefing) -> Iterator[str]:
+    if briefing.shift and briefing.shift.blind:
+        yield "For part of the shift a feed was blind or unrecorded, so earthquakes may be missing."

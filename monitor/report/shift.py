@@ -1,0 +1,104 @@
+"""A shift on watch: what sounded, who answered, what was shelved, and when a feed was blind."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from feeds.delivery import Health
+from monitor.alarms.journal import STOPPED
+from monitor.alarms.records import Alarm, AlarmChange, Happening, Shelf, ShelfChange
+
+_SHORTEST_S = 1.0
+_NO_RECORD = "No record of this feed"
+_CRASH = "The watch ended without closing its log, at some time in this period"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One time that an alarm asked to be acknowledged."""
+
+    alarm: Alarm
+    """As it last stood, before it asked again."""
+    what: str
+    superseded: bool
+    ended: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Blindness:
+    feed: str
+    start: float
+    end: float | None
+    """None if it lasts past the shift's end."""
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    start: float
+    end: float
+    calls: list[Call]
+    shelves: list[Shelf]
+    blind: list[Blindness]
+    feeds: list[str]
+
+
+def shift(happenings: Iterable[Happening], healths: Iterable[Health], start: float, end: float) -> Shift:
+    """From all that had happened by its end, oldest first. What was still open at its start belongs to it."""
+    happenings, healths = list(happenings), list(healths)
+    shelves = {one.shelf.id: one for one in happenings if isinstance(one, ShelfChange)}
+    return Shift(
+        start,
+        end,
+        [call for call in _calls(happenings) if call.ended is None or call.ended >= start],
+        [one.shelf for one in shelves.values() if one.time >= start or one.shelf.state == "active"],
+        sorted(_blind(healths, start, end), key=lambda one: (one.start, one.feed)),
+        sorted({health.feed for health in healths}),
+    )
+
+
+def _calls(happenings: list[Happening]) -> list[Call]:
+    calls: list[Call] = []
+    latest: dict[str, int] = {}
+    for change in happenings:
+        if not isinstance(change, AlarmChange):
+            continue
+        alarm, before = change.alarm, calls[latest[change.alarm.id]] if change.alarm.id in latest else None
+        ended = change.time if alarm.state == "cleared" else None
+        if before and before.alarm.announced == alarm.announced and change.what not in ("escalated", "cancelled"):
+            calls[latest[alarm.id]] = Call(alarm, before.what, False, before.ended or ended)
+            continue
+        if before and before.ended is None:
+            calls[latest[alarm.id]] = Call(before.alarm, before.what, True, change.time)
+        first = alarm.announced == alarm.raised and change.what != "escalated"
+        latest[alarm.id] = len(calls)
+        calls.append(Call(alarm, "cancelled" if alarm.withdrawn else "raised" if first else "escalated", False, ended))
+    return calls
+
+
+def _blind(healths: list[Health], start: float, end: float) -> Iterator[Blindness]:
+    restarts = [health.since for health in healths if health.state == "connecting"]
+    for feed in dict.fromkeys(health.feed for health in healths):
+        own = [health for health in healths if health.feed == feed]
+        # A feed that was left out when the watch began again is not missed from then on.
+        retired = own[-1].fault == STOPPED and next((time for time in restarts if time > own[-1].since), None)
+        for since, until, causes in _gaps(own, start):
+            until = (retired or None) if until is None else until
+            if (end if until is None else until) - max(since, start) >= _SHORTEST_S or until is None:
+                yield Blindness(feed, since, until, "; ".join(dict.fromkeys(causes)) or "Connecting")
+
+
+def _gaps(healths: list[Health], start: float) -> Iterator[tuple[float, float | None, list[str]]]:
+    """Of one feed, each stretch in which it was not known to be up."""
+    since: float | None = min(start, healths[0].since)
+    causes, heard = [_NO_RECORD] * (healths[0].since > start), start
+    for health in healths:
+        if health.state == "up":
+            if since is not None:
+                yield since, health.since, causes
+            since, causes, heard = None, [], max(health.since, health.last_heartbeat or health.since)
+            continue
+        if since is None:
+            since, causes = (heard, [_CRASH]) if health.state == "connecting" else (health.since, [])
+        causes += [health.fault] * bool(health.fault)
+    if since is not None:
+        yield since, None, causes

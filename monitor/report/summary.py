@@ -1,0 +1,109 @@
+"""A selection's statistics in words, for the terminal and the page, and as plain data."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from monitor.belts.aftershock_zone import AftershockZone
+from monitor.report import wording
+from monitor.seismology.catalog import Catalog, Unavailable
+from monitor.seismology.reasenberg_jones import SPANS_DAYS, Outlook
+from monitor.seismology.statistics import Statistics
+
+_TYPES_NAMED = 5
+_USUAL_B = (0.5, 2.0)
+
+
+def figures(found: Statistics, mc_given: bool = False) -> dict[str, str]:
+    """Where the events do not support a figure, the reason stands in its place."""
+    events, mc, law, decay = found.events, found.mc, found.gutenberg_richter, found.omori
+    rows = {"Earthquakes": f"{len(events):,}"}
+    if len(events):
+        rows["Period"] = f"{wording.utc(events.time[0])} to {wording.utc(events.time[-1])} UTC"
+    if found.largest is not None:
+        moment_nm = found.cumulative_moment_nm[-1]
+        rows["Largest"] = f"{dated(events, found.largest)} UTC"
+        rows["Moment released"] = f"{moment_nm:.2e} N m, that of one Mw {(math.log10(moment_nm) - 9.1) / 1.5:.1f}"
+    method = "given" if mc_given else "maximum curvature + 0.2"
+    rows["Completeness, Mc"] = mc.reason if isinstance(mc, Unavailable) else f"{mc:.1f} ({method})"
+    rows["b-value"] = (
+        law.reason
+        if isinstance(law, Unavailable)
+        else f"{law.b:.2f} ± {law.b_error:.2f} (maximum likelihood, {law.count:,} events)"
+    )
+    rows["Omori fit"] = (
+        decay.reason
+        if isinstance(decay, Unavailable)
+        else f"K {wording.number(decay.k)}, c {wording.number(decay.c_days)} d, p {decay.p:.2f} "
+        f"({len(decay.days):,} aftershocks)"
+    )
+    return rows
+
+
+def dated(events: Catalog, index: int) -> str:
+    return f"{wording.size(events.magnitude[index])} at {wording.utc(events.time[index])}"
+
+
+def measures(zone: AftershockZone) -> str:
+    strike = "no clear strike" if zone.strike_deg is None else f"strike {zone.strike_deg:.0f}°"
+    return f"{zone.length_km:.0f} × {zone.width_km:.0f} km, {strike}"
+
+
+def probabilities(outlook: Outlook) -> list[list[str]]:
+    """A table, headings first."""
+    rows = [["At least one of", *(f"in {days} day{'s' * (days > 1)}" for days in SPANS_DAYS)]]
+    for magnitude, spans in groupby(outlook.odds, lambda odds: odds.magnitude):
+        rows.append([f"{wording.size(magnitude)} or more", *(wording.chance(odds.probability) for odds in spans)])
+    return rows
+
+
+def caveats(found: Statistics, magnitude_types: Mapping[str, int]) -> Iterator[str]:
+    """`magnitude_types` counts the events of each."""
+    if unknown := np.count_nonzero(np.isnan(found.events.magnitude)):
+        yield f"Events with no magnitude ({unknown:,}) are counted, and left out of every other figure."
+    if len(named := sorted(filter(None, magnitude_types), key=lambda name: -magnitude_types[name])) > 1:
+        mixture = ", ".join(f"{name} ({magnitude_types[name]:,})" for name in named[:_TYPES_NAMED])
+        yield f"The magnitudes are of mixed types, which biases Mc, b and the moment: {mixture}."
+    if not isinstance(law := found.gutenberg_richter, Unavailable) and not _USUAL_B[0] <= law.b <= _USUAL_B[1]:
+        yield "The b-value is far from 1. Look at the frequencies: Mc may be wrong, or a magnitude a placeholder."
+    if not isinstance(found.omori, Unavailable):
+        yield "Small events are missed just after a large one, which lowers b and raises c."
+        if found.omori.at_bound:
+            yield "The Omori fit ended on a limit of c or p, so the law describes these events poorly."
+    if not isinstance(found.outlook, Unavailable):
+        yield from (f"Probabilities: {text[0].lower()}{text[1:]}" for text in found.outlook.caveats)
+
+
+def columns(events: Catalog, **more: np.ndarray) -> dict[str, list[Any]]:
+    """Unknown is None."""
+    numbers = {name: getattr(events, name) for name in ("longitude", "latitude", "depth_km", "magnitude")} | more
+    known = {name: [None if math.isnan(one) else one for one in values.tolist()] for name, values in numbers.items()}
+    return {"time": list(map(wording.iso, events.time.tolist())), **known}
+
+
+def fields(found: Statistics) -> dict[str, Any]:
+    """A figure that the events do not support is None, with its reason under `unavailable`."""
+    events, mc, law, decay, outlook = found.events, found.mc, found.gutenberg_richter, found.omori, found.outlook
+    parts = {"mc": mc, "gutenberg_richter": law, "omori": decay, "probabilities": outlook}
+    series = columns(events, cumulative_moment_nm=found.cumulative_moment_nm)
+    return {
+        "count": len(events),
+        "largest": None
+        if found.largest is None
+        else {name: series[name][found.largest] for name in columns(events[:0])},
+        "mc": None if isinstance(mc, Unavailable) else mc,
+        "gutenberg_richter": None if isinstance(law, Unavailable) else asdict(law),
+        "omori": None
+        if isinstance(decay, Unavailable)
+        else {"k": decay.k, "c_days": decay.c_days, "p": decay.p, "at_bound": decay.at_bound, "count": len(decay.days)},
+        "probabilities": None
+        if isinstance(outlook, Unavailable)
+        else {"model": outlook.model, "start_days": outlook.start_days, "odds": list(map(asdict, outlook.odds))},
+        "unavailable": {name: part.reason for name, part in parts.items() if isinstance(part, Unavailable)},
+        "frequencies": {name: values.tolist() for name, values in asdict(found.frequencies).items()},
+        "events": series,
+    }

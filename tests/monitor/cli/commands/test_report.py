@@ -1,0 +1,100 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+from feeds.delivery import Health
+from monitor.alarms.journal import Journal
+from monitor.alarms.records import Acknowledge
+from tests.support.catalogs import as_csv, fault
+from tests.support.pages import Page
+from tests.support.stores import T0, cancellation, quake, receive, saved
+from tests.support.story import Story
+
+MARKUP = "<script>alert(1)</script><img src=x onerror=y>{{ 7 * 7 }} & 汶川"
+
+
+@pytest.fixture
+def report(cli, tmp_path):
+    def run(*arguments, config=""):
+        (settings := tmp_path / "a.toml").write_text(f"[map]\nbuilt_in = []\n{config}")
+        status, _, errors = cli("report", *arguments, "--config", settings, "--size=480x320", "-o", tmp_path / "a.html")
+        assert status == 0, errors
+        return Page(tmp_path / "a.html")
+
+    return run
+
+
+def test_a_sequence_has_its_map_times_towns_statistics_and_doubts_in_one_file(cli, report, tmp_path):
+    path = as_csv(fault(), tmp_path / "a.csv", MARKUP)
+    page = report(path, config='[display]\ntimezone = "Europe/Rome"')
+    assert page.words(page.tree.find(".//h1")) == f"M 7.2, {MARKUP}"
+    assert not page.tree.xpath("//script|//link|//iframe|//*[@onerror]|//*[@class='watermark']")
+    assert all(address.startswith("data:") for address in page.tree.xpath("//@src|//@href"))
+    event = dict(page.rows("event"))
+    assert event["Origin time"].startswith("2020-09-13 12:26:40 UTC")
+    assert "2020-09-13 20:26:40 UTC+08:00" in event["Local time"]
+    assert "2020-09-13 14:26:40 UTC+02:00" in event["Local time"]
+
+    predicted = cli("predict", "--magnitude=7.2", "--depth=10", "--epicentre=104,31")[1].split("Zone")[1].splitlines()
+    zones = [line.split() for line in predicted[1:]]
+    assert len(page.rows("exposure")) >= 4
+    for (label, towns, people, _), cells in zip(page.rows("exposure"), zones, strict=False):
+        assert [label.rstrip(" *"), towns, people] == [cells[0], *cells[2:4]]
+    figures, printed = dict(page.rows("statistics")), cli("stats", path)[1]
+    assert all(figures[name] in printed for name in ("b-value", "Omori fit", "Completeness, Mc"))
+    assert all(" ".join(row) in " ".join(printed.split()) for row in page.rows("probabilities"))
+    for words in ("Reasenberg-Jones", "A point source understates", "taken from the aftershocks", "strike 50°"):
+        assert words in page.text
+    assert b"Omori, p" in page.embedded("//img[@width]/@src")
+    assert ((page.map[..., 0] > 200) & (page.map[..., 1] < 150) & (page.map[..., 2] > 170)).sum() > 50, "a pink outline"
+    assert {"sequence", "intensity"} <= {one["kind"] for one in page.belts}
+
+
+def test_it_says_what_was_known_at_a_moment_and_of_the_event_that_is_asked_for(report, tmp_path):
+    first = quake("eew:a", magnitude=5.8, warning=True, serial=1, updated_time=T0 + 6)
+    later = replace(first, magnitude=7.1, serial=2, updated_time=T0 + 12)
+    path = saved(
+        tmp_path / "a.jsonl", first, later, cancellation("eew:a", serial=3, updated_time=T0 + 40, warning=True)
+    )
+    page = report(path, "--at=2023-11-14T22:13:40")
+    assert [row[3] for row in page.rows("revisions")] == ["M 5.8", "M 7.1"]
+    assert "serial 2" in dict(page.rows("event"))["Revision"]
+    assert "from 5.8 to 7.1" in page.text
+    page = report(path, "--event=a")
+    assert "CANCELLED" in page.text
+    assert not page.rows("exposure")
+
+
+def test_a_store_that_has_kept_watch_reports_its_shift_up_to_now(report, log, store_path):
+    began = time.time() - T0 - 3600
+    night, warning = Story(), quake("eew:a", began + 600, magnitude=6.5, warning=True, serial=1)
+    night.hear(warning)
+    night.wait(began + 617)
+    night.obey(Acknowledge(night.alarms[0].id, MARKUP))
+    receive(log, quake("net:old", magnitude=8.0))
+    receive(log, warning, at=T0 + began + 605)
+    states = [("up", 0, ""), ("down", 1000, MARKUP), ("up", 1090, ""), ("down", 3000, "refused")]
+    Journal(log).exchange([*night.told, *(Health("usgs", state, T0 + began + at, why) for state, at, why in states)])
+    page = report("--store", store_path)
+    assert page.words(page.tree.find(".//h1")).startswith("M 6.5")
+    assert [row[3] for row in page.rows("alarms")] == [f"by {MARKUP}, after 12 s"]
+    past, present = page.rows("blind")
+    assert (past[3:], present[2]) == (["1 min 30 s", MARKUP], "still blind")
+    assert "earthquakes may be missing" in page.text
+
+
+def test_a_quiet_shift_is_reported_too(report, log, store_path):
+    Journal(log).exchange([Health("usgs", "up", time.time() - 100)])
+    page = report("--store", store_path)
+    assert all(words in page.text for words in ("No earthquake was reported", "No alarm", "None is recorded for usgs"))
+
+
+def test_a_test_message_is_watermarked(report, tmp_path):
+    page = report(saved(tmp_path / "a.jsonl", quake("n:a", test=True, magnitude=None, depth_km=None)), "--event=n:a")
+    assert page.tree.xpath("//*[@class='watermark']/b/text()") == ["TEST"]
+
+
+def test_a_catalogue_is_never_written_over(cli, tmp_path):
+    path = as_csv(fault(5), tmp_path / "a.csv")
+    assert cli("report", "-o", path)[0] == 2

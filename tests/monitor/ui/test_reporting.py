@@ -1,0 +1,32 @@
+from monitor.ui import reporting
+from tests.support.catalogs import as_csv, fault
+from tests.support.command import wait_until
+from tests.support.pages import Page
+
+
+def test_the_key_writes_a_report_from_the_real_window(open_window, tmp_path):
+    operator = open_window("replay", as_csv(fault(80), tmp_path / "a.csv"), "--start=2020-09-30", "--size=640x400")
+    operator.sees("Events so far: 81")
+    operator.press("y")
+    path = wait_until(lambda: next(tmp_path.glob("quakeshade-replay-*.html"), None), "the report")
+    assert not operator.quit()
+    page = Page(path)
+    assert dict(page.rows("statistics"))["Earthquakes"].startswith("81")
+    assert page.map.std() > 5
+
+
+def test_a_drill_is_marked_on_the_page_and_in_its_zones(new_room, tmp_path):
+    room = new_room((800, 480), display={"output": tmp_path, "operator": "night"}, map={"built_in": ()})
+    room.frame()
+    room.press("d", "Enter", "Enter")
+    room.frame(20)
+    room.press("a", "y")
+    reporting.offer(room.desk, room.frame(30)).result()
+    (path,) = tmp_path.glob("quakeshade-drill-*.html")
+    page = Page(path)
+    assert page.tree.xpath("//*[@class='watermark']/b/text()") == ["DRILL"]
+    assert page.tree.findtext(".//title").startswith("DRILL")
+    assert {one["not_real"] for one in page.belts} == {"DRILL"}
+    assert page.rows("alarms")[-1][3].startswith("by night")
+    assert [row[0] for row in page.rows("sites")] == ["Plant", "Dam"]
+    wait_until(lambda: room.console.notice == f"Saved {path}", "the notice")
