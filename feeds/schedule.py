@@ -6,6 +6,8 @@ from operator import attrgetter, itemgetter
 
 from feeds.report import Report
 
+_ORDERS = (attrgetter("updated_time"), attrgetter("serial"))
+
 
 def schedule(reports: Iterable[Report]) -> list[tuple[float, Report]]:
     """Each report with its moment, earliest first.
@@ -27,23 +29,26 @@ def _records(reports: Iterable[Report]) -> list[list[Report]]:
     records: list[list[Report]] = []
     known: dict[tuple[str, str], list[Report]] = {}
     for report in reports:
-        keys = [(report.catalog, name) for name in (report.event_id, *report.aliases)]
-        revisions = next((known[key] for key in keys if key in known), [])
-        if not revisions:
-            records.append(revisions)
+        names = (report.event_id, *report.aliases)
+        for name in names:
+            if revisions := known.get((report.catalog, name)):
+                break
+        else:
+            records.append(revisions := [])
         revisions.append(report)
-        known.update(dict.fromkeys(keys, revisions))
+        for name in names:
+            known[report.catalog, name] = revisions
     return records
 
 
 def _moments(revisions: list[Report], warnings: set[str]) -> Iterator[tuple[float, Report]]:
-    for order in map(attrgetter, ("updated_time", "serial") if len(revisions) > 1 else ()):
+    for order in _ORDERS if len(revisions) > 1 else ():
         if None not in map(order, revisions):
             revisions.sort(key=order)
     moment = -math.inf
     for index, report in enumerate(revisions):
-        times = (report.origin_time, report.updated_time)
-        when_made = index or report.warning or not warnings.isdisjoint(report.aliases)
-        stated = (time for time in (times[::-1] if when_made else times) if time is not None)
-        moment = max(moment, next(stated, moment))
+        when_made = index or report.warning or report.origin_time is None or not warnings.isdisjoint(report.aliases)
+        stated = report.updated_time if when_made and report.updated_time is not None else report.origin_time
+        if stated is not None and stated > moment:
+            moment = stated
         yield moment, report

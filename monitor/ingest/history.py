@@ -93,7 +93,7 @@ def _at_their_moments(entries: Iterable[Entry]) -> list[Entry]:
 
 def _play(job: Replay, timeline: list[Entry], actions: list[Action]) -> Iterator[Change]:
     events = Events(job.config.store.authority)
-    rekeyed = (Entry(*entry[:4], key) for key, entry in enumerate(timeline, 1))
+    rekeyed = (Entry(seq, at, arrival, report, key) for key, (seq, at, arrival, report, _) in enumerate(timeline, 1))
     arrivals: Iterable[tuple[float, list[Entry] | Action]] = ((step[0].received, step) for step in steps(rekeyed))
     deeds = [(action.time, action) for action in sorted(actions, key=attrgetter("time"))]
     done: list[Action] = []

@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, make_dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -23,8 +23,14 @@ def pack(item: object) -> bytes:
     return packed.getvalue()
 
 
+_Draft = make_dataclass("_Draft", _NAMES[Report], slots=True)
+
+
 def _report(*values: Any) -> Report:
-    return Report(**dict(zip(_NAMES[Report], values, strict=True)))
+    """A frozen class sets its many fields several times more slowly than this twin, which has the same slots."""
+    report = _Draft(*values)
+    report.__class__ = Report
+    return report
 
 
 def _reducer(kind: type, build: Callable[..., object]) -> Callable[[Any], Any]:

@@ -117,7 +117,8 @@ class Links:
 
 
 def _slots(report: Any) -> range:
-    return range(int(report.origin_time // CLOSE_S), int(_latest(report) // CLOSE_S) + 1)
+    first = int(report.origin_time // CLOSE_S)
+    return range(first, (int(_latest(report) // CLOSE_S) if report.to_the_minute else first) + 1)
 
 
 def associate(records: Collection[Record], orders: Orders) -> set[Group]:

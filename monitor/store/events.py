@@ -6,6 +6,7 @@ everything. If not, the rim's changed groups join the core and the step repeats.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from monitor.config.store import Authority
 from monitor.store.association import Group, Links, associate
@@ -36,13 +37,15 @@ class Events:
     def add(self, entries: Iterable[Entry]) -> Difference:
         touched = set()
         for entry in entries:
-            if record := self._links.records.get(record_id(entry.report)):
-                self._links.remove(record)
+            if (identity := record_id(entry.report)) in self._links.records:
+                self._links.remove(record := self._links.records[identity])
                 record.add(entry)
             else:
                 record = Record(entry)
             self._links.add(record)
             touched.add(record)
+        if len(touched) == 1 and record not in self._groups and not any(self._links.of(record)):
+            return self._describe([frozenset(touched)], {})  # Most reports are of a new earthquake, on its own.
         return self._regroup(touched)
 
     def obey(self, orders: Orders) -> Difference:
@@ -76,6 +79,9 @@ class Events:
             if group in self._described:
                 seq, event = self._described.pop(group)
                 before[event.key] = self.by_seq.pop(seq)
+        return self._describe(groups, before)
+
+    def _describe(self, groups: list[Group], before: dict[int, Event]) -> Difference:
         after = {}
         for group in groups:
             for record in group:
@@ -84,6 +90,6 @@ class Events:
                 preferred, event = described
                 self._described[group] = preferred.entry.seq, event
                 self.by_seq[preferred.entry.seq] = event
-                if before.pop(event.key, None) != event:
+                if not before or before.pop(event.key, None) != event:
                     after[event.key] = event
-        return [*((key, None) for key in sorted(before)), *sorted(after.items())]
+        return [*zip(sorted(before), repeat(None)), *sorted(after.items())]
