@@ -10,6 +10,7 @@ from itertools import chain, islice
 
 from rich.cells import cell_len
 
+from feeds.errors import QuakeshadeError
 from feeds.report import Report
 
 REPORT_HEADINGS = ("time (UTC)", ">latitude", ">longitude", ">depth_km", ">magnitude", "", "catalog", "id", "place")
@@ -37,8 +38,10 @@ def until_the_reader_leaves() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would flush it again as it ends.
+        if not isinstance(error, BrokenPipeError):
+            raise QuakeshadeError(f"standard output: {error.strerror}; it is incomplete: send it elsewhere") from None
 
 
 def time_cell(time: float | None) -> str:

@@ -118,13 +118,16 @@ class Log:
             for feed in {delivery.feed for delivery in deliveries}:
                 self.database.all("REPLACE INTO feeds VALUES (?, ?)", feed, received)
 
-    def import_(self, reports: Iterable[Report], now: Callable[[], float]) -> Imported:
-        """Log a catalogue in bounded memory. If this is cut short, running it again adds the rest."""
+    def import_(self, reports: Iterable[Report], now: Callable[[], float], *, restore: bool = False) -> Imported:
+        """Log a catalogue in bounded memory. If this is cut short, running it again adds the rest.
+
+        With `restore`, values that were logged before and then revised are logged again, and so stand once more.
+        """
         settled, reports = self.last_seq, iter(reports)
         read = added = revisions = 0
         while batch := list(islice(reports, IMPORT_BATCH)):
             with self.database.transaction():
-                rows, revised = self._sift(batch, settled)
+                rows, revised = self._sift(batch, settled, restore)
                 at = now()
                 added += self._append([(at, "import", one, row) for one, row in zip(batch, rows, strict=True) if row])
             read += len(batch)
@@ -138,7 +141,7 @@ class Log:
             self.database.all(f"DELETE FROM messages WHERE number IN ({old})", before)
             return self.database.value("SELECT changes()") > 0
 
-    def _sift(self, reports: Sequence[Report], settled: int) -> tuple[list[Row | None], int]:
+    def _sift(self, reports: Sequence[Report], settled: int, restore: bool = False) -> tuple[list[Row | None], int]:
         """Each report's row, or None for a repeat; and how many revise a record logged up to `settled`.
 
         Where a format does not order its revisions, a value can change and change back, so only the record's latest
@@ -164,7 +167,7 @@ class Log:
                 previous = latest[record]
                 known.setdefault(previous, settled + 1)
                 ordered = report.serial is not None or report.updated_time is not None
-                if row == previous or (row in known and (ordered or known[row] <= settled)):
+                if row == previous or (row in known and (ordered or (known[row] <= settled and not restore))):
                     rows.append(None)
                     continue
                 revisions += record in revisable

@@ -22,10 +22,13 @@ logger = logging.getLogger(__name__)
 
 @click.command("import")
 @click.argument("sources", nargs=-1, required=True, metavar="FILE...")
+@click.option("--restore", is_flag=True, help="Bring back values that a later import replaced.")
 @selection_options
 @read_options
 @config_options
-def command(sources: tuple[str, ...], selection: Selection, options: ReadOptions, config: Config) -> None:
+def command(
+    sources: tuple[str, ...], restore: bool, selection: Selection, options: ReadOptions, config: Config
+) -> None:
     """Add catalogues to the store. What it already has is not added again.
 
     In place of a file, give an FDSN event service (fdsn+https://host, or usgs, emsc, geonet, gfz or ingv) and --start.
@@ -44,7 +47,7 @@ def command(sources: tuple[str, ...], selection: Selection, options: ReadOptions
                 reports = told_apart(_read(Path(source), options), Path(source), earlier)
             if selection != Selection():
                 reports = filter(selection.admits_report, reports)
-            read, added, revisions = log.import_(reports, WallClock().now)
+            read, added, revisions = log.import_(reports, WallClock().now, restore=restore)
             revising = f", of which {revisions:,} revise earlier ones" if revisions else ""
             logger.info("%s: read %s reports, added %s%s", _name(source), f"{read:,}", f"{added:,}", revising)
 

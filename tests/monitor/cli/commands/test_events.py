@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -122,3 +123,12 @@ def test_a_p2pquake_warning_and_its_report_are_one_event(cli, tmp_path, one_file
     [_, line] = cli("events")[1].splitlines()
     assert "best of 2: a catalogue entry, not a warning" in line
     assert cli("events", *paths)[1] == cli("events")[1]
+
+
+@pytest.mark.parametrize("format_", ["table", "csv"])
+def test_an_export_to_a_full_disk_says_so(tmp_path, format_):
+    command = [*QUAKESHADE, "events", saved(tmp_path / "quakes.jsonl", *REPORTS), "--format", format_]
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=300)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "No space left on device; it is incomplete" in result.stderr

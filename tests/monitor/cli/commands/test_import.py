@@ -82,3 +82,13 @@ def test_a_relocation_an_edit_or_another_zone_revises_the_same_catalogue(cli, tm
     assert listed(cli) == [
         ("quakes.csv", n, f"2023-0{month}-01T01:00:02") for n, month in zip("123", "124", strict=True)
     ]
+
+
+def test_an_import_in_the_wrong_zone_can_be_taken_back(cli, tmp_path):
+    path = numbered(tmp_path / "a", ("2023-01-01T09:00:00", 30))
+    cli("import", path)
+    cli("import", path, "--timezone", "+08:00")
+    assert "added 0" in cli("import", path)[2]
+    assert "added 1, of which 1 revise" in cli("import", path, "--restore")[2]
+    assert "added 0" in cli("import", path, "--restore")[2]
+    assert listed(cli) == [("quakes.csv", "1", "2023-01-01T09:00:00")]
