@@ -19,6 +19,8 @@ class Delivery:
     """Retained, or fetched to fill a gap: true, but not news."""
     unreadable: bool = False
     """The message as a whole could not be read. Its one reject says why."""
+    received: float | None = None
+    """When a hub first had it, if it comes to us as backfill."""
 
 
 Commit = Callable[[Sequence[Delivery]], Awaitable[None]]
@@ -36,3 +38,5 @@ class Health:
     last_report: float | None = None
     latency_s: float | None = None
     rejects: int = 0
+    covered: bool = False
+    """It is down only because the hub or broker that brings it is, and their alarm says it all."""

@@ -12,9 +12,9 @@ from feeds.errors import QuakeshadeError
 from feeds.formats.native import encode
 from feeds.report import Report
 from feeds.transports.broker import Connection, connect
-from feeds.transports.endpoint import Access, read_endpoint, shown
+from feeds.transports.endpoint import Access
 from feeds.transports.failure import Backoff, Unavailable
-from feeds.transports.mqtt import read_topic
+from feeds.transports.mqtt import read_broker, read_topic
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +25,7 @@ PATIENCE_S = 60.0
 
 class Publisher:
     def __init__(self, url: str, access: Access) -> None:
-        if not url.strip().lower().startswith(("mqtt://", "mqtts://")):
-            raise QuakeshadeError(f"{shown(url)}: not a broker; give mqtt://host:port/topic or mqtts://host:port/topic")
-        self._endpoint = read_endpoint(url, access)
+        self._endpoint = read_broker(url, access)
         self._topic = read_topic(self._endpoint, aiomqtt.Topic)
         self.name = self._endpoint.name
 

@@ -8,8 +8,9 @@ here, and a test against a real broker pins each.
 import asyncio
 import contextlib
 import logging
+import math
 import socket
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import aiomqtt
@@ -39,8 +40,11 @@ _unheard = logging.Logger("paho", logging.CRITICAL)
 
 
 class Publication(NamedTuple):
+    topic: str
     payload: bytes
     retained: bool
+    queued: bool
+    """The broker kept it for our session while we were away."""
     packet_id: int | None
     """None at QoS 0, which is never acknowledged."""
 
@@ -90,6 +94,17 @@ class Connection(aiomqtt.Client):
         self._loop.remove_reader(self._fileno())
         self._client.subscribe(topic, qos=1)
 
+    def overhear(self, topic: str) -> None:
+        """Subscribe, on a connection that also sends. What comes is read at once, and waits for `heard`."""
+        self._check()
+        self._client.subscribe(topic, qos=1)
+
+    def heard(self) -> list[Publication]:
+        self._check()
+        messages, self._inbox = self._inbox, []
+        self.acknowledge(messages)
+        return messages
+
     async def take(self) -> list[Publication]:
         """The messages that have arrived. Empty when the broker only answered, as to a keep-alive."""
         self._check()
@@ -120,10 +135,25 @@ class Connection(aiomqtt.Client):
 
     async def send(self, topic: str, payloads: Sequence[bytes]) -> None:
         """Return once the broker has accepted all of these, which it gets in order."""
+        await self._publish([(topic, payload) for payload in payloads], qos=1)
+
+    async def keep(self, messages: Iterable[tuple[str, bytes]], for_s: float) -> None:
+        """As `send`, and the broker retains each for so long. Under MQTT 3.1.1 it retains them for ever."""
+        properties = None
+        if self._client.protocol == MQTTv5:
+            properties = Properties(PacketTypes.PUBLISH)
+            properties.MessageExpiryInterval = max(1, math.ceil(for_s))
+        await self._publish(list(messages), qos=1, retain=True, properties=properties)
+
+    async def beat(self, topic: str, payload: bytes) -> None:
+        """Retained, but at QoS 0, so that it piles up for nobody who is away."""
+        await self._publish([(topic, payload)], qos=0, retain=True)
+
+    async def _publish(self, messages: Sequence[tuple[str, bytes]], **settings: Any) -> None:
         self._check()
-        self._unconfirmed += len(payloads)
-        for payload in payloads:
-            self._client.publish(topic, payload, qos=1)
+        self._unconfirmed += len(messages)
+        for topic, payload in messages:
+            self._client.publish(topic, payload, **settings)
         while self._unconfirmed:
             self._check()
             self._progress.clear()
@@ -157,14 +187,15 @@ class Connection(aiomqtt.Client):
         return data
 
     def _unpack_publication(self) -> MQTTErrorCode:
-        """Steps over the topic and the properties, which paho takes longer to decode than we take to store a report."""
+        """Steps over the properties, which paho takes longer to decode than we take to store a report."""
         flags, packet = self._client._in_packet["command"], self._client._in_packet["packet"]
         at, packet_id = 2 + int.from_bytes(packet[:2]), None
+        topic = packet[2:at].decode(errors="replace")
         if flags & 0b110:
             at, packet_id = at + 2, int.from_bytes(packet[at : at + 2])
         if self._client.protocol == MQTTv5:
             at += sum(VariableByteIntegers.decode(packet[at : at + 4]))
-        self._inbox.append(Publication(bytes(packet[at:]), bool(flags & 1), packet_id))
+        self._inbox.append(Publication(topic, bytes(packet[at:]), bool(flags & 1), not self.subscribed, packet_id))
         return MQTTErrorCode.MQTT_ERR_SUCCESS
 
     def _on_subscribe(

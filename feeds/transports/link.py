@@ -100,22 +100,26 @@ class Link:
         if self.health.state == "up" and self.health.fault != self._caveat:
             self._update(fault=self._caveat)
 
+    def relay(self, health: Health) -> None:
+        """Pass on the health of something that is heard through this feed."""
+        self._on_health(health)
+
     async def receive(self, catalog: str, messages: Iterable[Message]) -> None:
         """Read these and deliver them."""
-        with self._busy():
+        with self.busy():
             await self.deliver(await read(self.feed, catalog, messages))
 
     async def deliver(self, deliveries: Sequence[Delivery]) -> None:
         """Return once these are on disk. While the store fails, the feed is down and holds on to them."""
         arrived = self.now()
-        with self._busy():
+        with self.busy():
             await self._commit_at_last(deliveries)
         if not all(delivery.backfill for delivery in deliveries):
             self._heard, self.silent = asyncio.get_running_loop().time(), False
         self._count(deliveries, arrived)
 
     @contextlib.contextmanager
-    def _busy(self) -> Iterator[None]:
+    def busy(self) -> Iterator[None]:
         self._in_hand += 1
         try:
             yield

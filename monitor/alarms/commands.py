@@ -33,7 +33,7 @@ def obey(ledger: Ledger, command: AlarmCommand, now: float) -> None:
 
 
 def adopt(ledger: Ledger, change: Happening, now: float) -> None:
-    """Take over what an operator did elsewhere. An alarm that has sounded again since stays unacknowledged."""
+    """Take over what another process logged. An alarm that has sounded again since stays unacknowledged."""
     if isinstance(change, ShelfChange):
         shelf = ledger.shelves.get(change.shelf.id)
         if change.what == "shelved" and not shelf:
@@ -50,6 +50,19 @@ def adopt(ledger: Ledger, change: Happening, now: float) -> None:
 
 
 def _new_shelf(order: Shelve, now: float) -> Shelf:
+    check_shelf(order)
+    longitude, latitude, radius_km = order.circle
+    return Shelf(
+        id=f"shelf:{hashlib.sha256(ascii((order, now)).encode()).hexdigest()[:8]}",
+        below_magnitude=order.below_magnitude,
+        circle=Circle(math.remainder(longitude, 360), latitude, radius_km),
+        reason=plain(order.reason),
+        who=plain(order.who),
+        until=now + order.duration_s,
+    )
+
+
+def check_shelf(order: Shelve) -> None:
     longitude, latitude, radius_km = order.circle
     for holds, need in (
         (plain(order.reason), "a reason"),
@@ -60,14 +73,6 @@ def _new_shelf(order: Shelve, now: float) -> Shelf:
     ):
         if not holds:
             raise QuakeshadeError(f"a shelf needs {need}")
-    return Shelf(
-        id=f"shelf:{hashlib.sha256(ascii((order, now)).encode()).hexdigest()[:8]}",
-        below_magnitude=order.below_magnitude,
-        circle=Circle(math.remainder(longitude, 360), latitude, radius_km),
-        reason=plain(order.reason),
-        who=plain(order.who),
-        until=now + order.duration_s,
-    )
 
 
 def _asks(alarm: Alarm) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ class Ledger:
         """No older change has a bearing on what happens next, unless its alarm is still open."""
         self._patience_s = DAY_S if attended else HOLD_S
         self._agenda: list[tuple[float, str]] = []
-        self._untold: list[Happening] = []
+        self.untold: list[Happening] = []
 
     @property
     def due(self) -> float:
@@ -34,11 +34,11 @@ class Ledger:
 
     def enter(self, change: Happening) -> None:
         self.recall(change)
-        self._untold.append(change)
+        self.untold.append(change)
 
     def take(self) -> list[Happening]:
         """What has been entered since this was last called."""
-        changes, self._untold = self._untold, []
+        changes, self.untold = self.untold, []
         return changes
 
     def recall(self, change: Happening) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from feeds.delivery import Health
 from feeds.transports.failure import plain
+from feeds.transports.hubs import relayed_name
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.records import Alarm, AlarmChange
 
@@ -20,6 +21,8 @@ class Outages:
         self._up: dict[str, float] = {}
         self._doubtful: dict[str, Health] = {}
         """Feeds that are not up, and not yet an alarm."""
+        self._unheard: set[str] = set()
+        """Feeds that an earlier run left as alarms. A hub may yet speak of them."""
 
     @property
     def due(self) -> float:
@@ -29,16 +32,21 @@ class Outages:
         return bool(self._up) and moment - max(self._up.values()) > BACKLOG_S
 
     def hear(self, health: Health, now: float) -> None:
+        self._unheard.discard(health.feed)
         if health.state == "up":
             self._up[health.feed] = health.since
             self._doubtful.pop(health.feed, None)
             self._clear(f"feed:{health.feed}", now)
             return
         self._up.pop(health.feed, None)
-        if not self._is_open(f"feed:{health.feed}"):
+        if health.covered:
+            self._doubtful.pop(health.feed, None)
+        elif not self._is_open(f"feed:{health.feed}"):
             self._doubtful[health.feed] = replace(health, since=self._doubtful.get(health.feed, health).since)
 
     def tick(self, now: float) -> None:
+        while self._unheard and self.is_steady(now):
+            self._clear(f"feed:{self._unheard.pop()}", now)
         for feed, health in list(self._doubtful.items()):
             if health.since > now:  # The clock was set back.
                 self._doubtful[feed] = replace(health, since=now)
@@ -76,7 +84,9 @@ class Outages:
     def start(self, feeds: Collection[str], now: float) -> None:
         """Clear what an earlier run left open and this one never would."""
         for alarm in list(self._ledger.alarms.values()):
-            if alarm.kind != "event" and alarm.feed not in feeds:
+            if alarm.feed and alarm.feed.startswith(relayed_name("")) and alarm.state != "cleared":
+                self._unheard.add(alarm.feed)
+            elif alarm.kind != "event" and alarm.feed not in feeds:
                 self._clear(alarm.id, now)
 
     def _is_open(self, name: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from feeds.report import Report
 from monitor.alarms.ledger import Ledger
-from monitor.alarms.records import Alarm, AlarmChange, Shelf, ShelfChange
+from monitor.alarms.records import MILD, Alarm, AlarmChange, Shelf, ShelfChange
 from monitor.alarms.rules import Assessment
 from monitor.store.association import distance_km
 
@@ -26,7 +26,7 @@ class Quieting:
         """Whether the event stays quiet. It is counted once, however often it is revised."""
         holders = {self._ledger.quiet.get(record) for record in records} - {None}
         holder = None
-        if report.magnitude is not None and not report.assumed_hypocentre and found.impact in ("none", "felt"):
+        if report.magnitude is not None and not report.assumed_hypocentre and found.impact in MILD:
             may_shelve = found.rule and found.rule.priority != "critical"
             holder = (self._shelf(report, holders) if may_shelve else None) or self._mainshock(report)
         if holder is None:

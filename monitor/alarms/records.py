@@ -15,6 +15,8 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 ImpactClass = Literal["none", "felt", "damaging", "severe"]
 IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
 """In rising order."""
+MILD = IMPACT_CLASSES[:2]
+"""Only these can be shelved or grouped."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,7 +86,7 @@ class AlarmChange:
     """Empty unless an operator did it."""
     sounds: bool = False
     subject: str = ""
-    """The record that was grouped or ungrouped, or the alarm that this one was merged into."""
+    """The record that was grouped or ungrouped, the alarm that this one was merged into, or ELSEWHERE."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +96,7 @@ class ShelfChange:
     what: ShelfStep
     who: str = ""
     subject: str = ""
-    """The record that was hidden or released."""
+    """The record that was hidden or released, or ELSEWHERE."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +119,9 @@ class Unshelve:
     shelf_id: str
     who: str
 
+
+ELSEWHERE = "elsewhere"
+"""The subject of a change that an operator made at another console."""
 
 Happening = AlarmChange | ShelfChange
 AlarmCommand = Acknowledge | Shelve | Unshelve

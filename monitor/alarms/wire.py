@@ -4,10 +4,9 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from feeds.hub import VERSION
 from monitor.alarms.records import Alarm, AlarmChange, Happening, Shelf, ShelfChange
 from monitor.store.selection import Circle
-
-VERSION = 1
 
 
 def to_fields(change: Happening) -> dict[str, Any]:
@@ -25,8 +24,8 @@ def from_fields(fields: dict[str, Any]) -> Happening:
     return ShelfChange(shelf=Shelf(**shelf | {"circle": Circle(**shelf["circle"])}), **fields)
 
 
-def encode(change: Happening) -> bytes:
+def encode(change: Happening, **more: object) -> bytes:
     """Without the event's key, which means nothing outside one store."""
     fields = to_fields(change)
     fields.get("alarm", {}).pop("event_key", None)
-    return json.dumps({"version": VERSION, **fields}).encode()
+    return json.dumps({"version": VERSION, **fields, **more}).encode()

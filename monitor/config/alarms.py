@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from feeds.transports.endpoint import Access
 from monitor.config.section import FilePath, Section
 from monitor.config.shaking import Latitude, Longitude
 from monitor.config.store import Bounds, checked_bounds
@@ -64,12 +65,19 @@ class RuleSection(Section):
         return self
 
 
-class OutputSection(Section):
-    url: str = Field(repr=False)
+class AccessSection(Section):
     username: str | None = Field(default=None, repr=False)
     password_env: str | None = None
     password_file: FilePath | None = None
     ca_file: FilePath | None = None
+
+    @property
+    def access(self) -> Access:
+        return Access(self.username, self.password_env, self.password_file, self.ca_file)
+
+
+class OutputSection(AccessSection):
+    url: str = Field(repr=False)
 
 
 class AlarmsSection(Section):

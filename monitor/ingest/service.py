@@ -4,49 +4,79 @@ import asyncio
 import logging
 import signal
 from collections.abc import Coroutine, Iterable
+from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from typing import Any
 
-from monitor.alarms.records import AlarmChange
 from monitor.alarms.timeliness import STALE_S
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.ingest.desk import Desk
 from monitor.ingest.follower import follow
+from monitor.ingest.hub import Hub
 from monitor.ingest.jobs import Send, Update, Watch
+from monitor.ingest.metrics import Vitals, offered
+from monitor.ingest.narrator import Narrator
 from monitor.ingest.recorder import Recorder
 from monitor.store.log import Log
 from monitor.store.view import View
+from monitor.watchdog import Watchdog
 
 logger = logging.getLogger(__name__)
 
-
-def serve(config: Config, clock: Clock) -> None:
-    """Record the feeds and raise alarms until SIGTERM or Ctrl-C."""
-    keep_watch(Watch(config, history_s=STALE_S), clock, _report)
+Work = Coroutine[Any, Any, None]
 
 
-def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection | None = None) -> None:
+def serve(config: Config, clock: Clock, metrics: tuple[str, int] | None = None) -> None:
+    """Record the feeds, raise alarms and, as a hub, publish both, until SIGTERM or Ctrl-C."""
+    vitals = Vitals()
+    listeners: list[Send] = [Narrator().hear, vitals.hear]
+
+    def send(updates: Iterable[Update]) -> None:
+        updates = list(updates)
+        for listener in listeners:
+            listener(updates)
+
+    with ExitStack() as stack:
+        if metrics:
+            stack.enter_context(offered(vitals, *metrics))
+        hub = None
+        if config.hub.publish is not None:
+            hub = Hub(config.hub, stack.enter_context(Log(config.store.path, create=True)), clock, send)
+            listeners.append(hub.hear)
+        work = _open_watch(stack, Watch(config, history_s=STALE_S), clock, send, hub=hub)
+        _run_until_stopped(*work, _pulse(vitals), *([hub.run()] if hub else []))
+
+
+def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection) -> None:
     """Record the feeds, and send the events and alarms as they change, until SIGTERM."""
+    with ExitStack() as stack:
+        _run_until_stopped(*_open_watch(stack, job, clock, send, commands))
+
+
+def _open_watch(
+    stack: ExitStack, job: Watch, clock: Clock, send: Send, commands: Connection | None = None, hub: Hub | None = None
+) -> list[Work]:
     store = job.config.store
-    with Log(store.path, create=True) as log, Log(store.path) as reader, Log(store.path) as journal:
-        desk = Desk(job.config, journal, clock, send)
-        recorder = Recorder(job.config, log, clock, desk.hear)
-        desk.open(recorder.feeds, job.history_s)
-        if not commands:
-            logger.info("recording %s in %s", ", ".join(feed.name for feed in recorder.feeds), store.path)
-        following = follow(View(reader, store.authority), clock.now(), job.history_s, recorder.committed, desk.hear)
-        _run_until_stopped(recorder.run(), following, desk.run(commands))
+    log, reader, journal = (stack.enter_context(Log(store.path, create=first)) for first in (True, False, False))
+    desk = Desk(job.config, journal, clock, send)
+    recorder = Recorder(job.config, log, clock, desk.hear)
+    desk.open(recorder.feeds, job.history_s, hub)
+    if not commands:
+        logger.info("recording %s in %s", ", ".join(feed.name for feed in recorder.feeds), store.path)
+    following = follow(View(reader, store.authority), clock.now(), job.history_s, recorder.committed, desk.hear)
+    return [recorder.run(), following, desk.run(commands)]
 
 
-def _report(updates: Iterable[Update]) -> None:
-    """With no display, the alarms are told on standard error."""
-    for update in updates:
-        if isinstance(update, AlarmChange) and update.sounds:
-            logger.warning("ALARM %s, %s: %s", update.what, update.alarm.priority, update.alarm.text)
+async def _pulse(vitals: Vitals) -> None:
+    watchdog = Watchdog()
+    while True:
+        watchdog.beat()
+        vitals.turn()
+        await asyncio.sleep(1)
 
 
-def _run_until_stopped(*jobs: Coroutine[Any, Any, None]) -> None:
+def _run_until_stopped(*jobs: Work) -> None:
     # aiomqtt needs a selector loop, which is not the default everywhere.
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         loop, stopped = runner.get_loop(), asyncio.Event()

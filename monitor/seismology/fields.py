@@ -118,7 +118,7 @@ class Contoured:
         self._levels = np.array([contour.intensity.value for contour in contours])
         rings = [np.array(contour.ring) for contour in contours]
         polygons = [shapely.Polygon(np.column_stack([near(ring[:, 0], longitude), ring[:, 1]])) for ring in rings]
-        self._areas = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+        self._areas = shapely.make_valid(list(map(_mendable, polygons)), method="structure", keep_collapsed=False)
 
     def at(self, longitudes: ArrayLike, latitudes: ArrayLike) -> Shaking:
         longitudes, latitudes = np.broadcast_arrays(near(longitudes, self._longitude), latitudes)
@@ -133,6 +133,14 @@ class Contoured:
     def footprint(self, level: float) -> Footprint | None:
         ground = shapely.union_all(self._areas[self._levels >= level])
         return None if ground.is_empty else ground
+
+
+def _mendable(polygon: shapely.Polygon, most: int = 300) -> shapely.Polygon:
+    """Mending a tangled ring of 1,000 corners takes seconds, in which no alarm could be raised. So it is thinned."""
+    corners = shapely.get_coordinates(polygon)
+    return (
+        polygon if len(corners) <= most or polygon.is_valid else shapely.Polygon(corners[:: len(corners) // most + 1])
+    )
 
 
 def _spread(intensity: Floats, sigma: Floats) -> Shaking:

@@ -5,27 +5,30 @@ from collections.abc import Sequence
 import aiomqtt
 
 from feeds.errors import QuakeshadeError
+from feeds.hub import versioned
 from feeds.transports.broker import connect
 from feeds.transports.endpoint import Endpoint
 from feeds.transports.mqtt import Subscription, read_topic
 from feeds.watch import Feed
 from monitor.alarms.outputs.outbox import Notify, Outbox
 from monitor.alarms.records import AlarmChange
-from monitor.alarms.wire import VERSION, encode
+from monitor.alarms.wire import encode
 
 
 class Mqtt(Outbox):
     def __init__(self, endpoint: Endpoint, notify: Notify) -> None:
         super().__init__(endpoint.name, notify)
         self._endpoint = endpoint
-        self._root = f"{read_topic(endpoint, aiomqtt.Topic).removesuffix('/')}/v{VERSION}"
+        self._root = versioned(read_topic(endpoint, aiomqtt.Topic))
 
     def refuse_echo(self, feeds: Sequence[Feed]) -> None:
         for feed in feeds:
             source = feed.transport
             same = isinstance(source, Subscription) and source.endpoint.authority == self._endpoint.authority
             if same and aiomqtt.Topic(f"{self._root}/alarms/event").matches(source.topic):  # type: ignore[attr-defined]
-                raise QuakeshadeError(f"{self.name}: the feed {feed.name} would hear these alarms; use another topic")
+                raise QuakeshadeError(
+                    f"{self.name}: the feed {feed.name} would hear what is sent here; use another topic"
+                )
 
     async def _deliver(self) -> None:
         async with connect(self._endpoint) as broker:

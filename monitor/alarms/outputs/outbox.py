@@ -20,13 +20,24 @@ Notify = Callable[[str, str], None]
 """Is told an output's name and its trouble, or empty text once that is over."""
 
 
+class Trouble:
+    """Passes on the beginning and the end of a failure, and none of the tries between."""
+
+    def __init__(self, name: str, notify: Notify) -> None:
+        self._name, self._notify, self._failing = name, notify, False
+
+    def __call__(self, text: str) -> None:
+        if bool(text) != self._failing:
+            self._failing = bool(text)
+            self._notify(self._name, plain(text))
+
+
 class Outbox(ABC):
     def __init__(self, name: str, notify: Notify) -> None:
-        self.name, self._notify = name, notify
+        self.name, self._trouble = name, Trouble(name, notify)
         self._waiting: deque[tuple[float, Happening]] = deque()
         self._arrived = asyncio.Event()
         self._backoff = Backoff(longest_s=10)
-        self._failing = False
 
     def put(self, change: Happening) -> None:
         self._waiting.append((monotonic(), change))
@@ -66,11 +77,6 @@ class Outbox(ABC):
         self._waiting.popleft()
         self._backoff.reset()
         self._trouble(trouble)
-
-    def _trouble(self, text: str) -> None:
-        if bool(text) != self._failing:
-            self._failing = bool(text)
-            self._notify(self.name, plain(text))
 
     def _drop_stale(self) -> None:
         while self._waiting and monotonic() - self._waiting[0][0] > STALE_S:

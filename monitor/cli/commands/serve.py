@@ -1,17 +1,38 @@
 """`quakeshade serve`."""
 
+import logging
+import sys
+
 import click
 
+from monitor.cli.json_log import JsonLines
 from monitor.cli.options import config_options, feed_options
 from monitor.clock import WallClock
 from monitor.config import Config
 
 
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.strip().rpartition(":")
+    if not (port.isdecimal() and 0 < int(port) < 65536) or "/" in host:
+        raise ValueError(f"{text!r} is not PORT or HOST:PORT, such as 9478")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
 @click.command("serve")
+@click.option("--publish", metavar="URL", help="Be a hub for consoles, below mqtt[s]://host:port/topic.")
+@click.option(
+    "--metrics", type=_address, metavar="[HOST:]PORT", help="Offer /health and /metrics; on loopback by default."
+)
+@click.option("--log-format", type=click.Choice(["text", "json"], False), help="By default JSON, unless on a terminal.")
 @config_options
 @feed_options
-def command(config: Config) -> None:
+def command(config: Config, publish: str | None, metrics: tuple[str, int] | None, log_format: str | None) -> None:
     """Record feeds in the store and raise alarms, with no display, until SIGTERM or Ctrl-C."""
     from monitor.ingest.service import serve
 
-    serve(config, WallClock())
+    if log_format == "json" or not (log_format or sys.stderr.isatty()):
+        for handler in logging.root.handlers:
+            handler.setFormatter(JsonLines())
+    if publish is not None:
+        config = config.model_copy(update={"hub": config.hub.model_copy(update={"publish": publish})})
+    serve(config, WallClock(), metrics)

@@ -5,12 +5,13 @@ import getpass
 import logging
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from feeds.errors import QuakeshadeError
-from monitor.cli.options import Command, config_options
+from monitor.cli.options import FILE, Command, config_options
 from monitor.cli.table import (
     REPORT_HEADINGS,
     plain,
@@ -22,6 +23,7 @@ from monitor.cli.table import (
 )
 from monitor.clock import WallClock
 from monitor.config import Config
+from monitor.store.backup import back_up
 from monitor.store.curation import Curator, event_of, find_record, full_name
 from monitor.store.entry import Action
 from monitor.store.log import Log
@@ -104,6 +106,15 @@ def show(config: Config, name: str) -> None:
     notes = [(event.preferred, [f"preferred: {event.reason}"]), *((solution, []) for solution in others)]
     rows = [[*report_cells(solution), "; ".join(report_notes(solution) + note)] for solution, note in notes]
     print_table([*REPORT_HEADINGS, "notes"], rows)
+
+
+@_subcommand
+@click.argument("target", type=FILE, metavar="FILE")
+def backup(config: Config, target: Path) -> None:
+    """Copy the store to a new file, even while it is in use."""
+    with Log(config.store.path) as log:
+        back_up(log, target)
+    logger.info("copied %s to %s", config.store.path, target)
 
 
 @_subcommand

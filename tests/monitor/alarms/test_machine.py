@@ -7,7 +7,7 @@ import pytest
 
 from feeds.delivery import Health
 from feeds.errors import QuakeshadeError
-from feeds.report import Intensity
+from feeds.report import Contour, Intensity
 from monitor.alarms.records import Acknowledge, AlarmChange, Shelve, Unshelve
 from monitor.store.entry import Action
 from monitor.store.orders import Orders
@@ -256,3 +256,13 @@ def test_restarts_change_nothing_and_every_sounding_has_its_reason(seed):
             assert (last.priority, last.impact, last.withdrawn) != (alarm.priority, alarm.impact, alarm.withdrawn)
     keys = [alarm.event_key for alarm in steady.alarms if alarm.records]
     assert len(keys) == len(set(keys))
+
+
+def test_a_contour_that_crosses_itself_millions_of_times_is_still_judged():
+    dice = random.Random(1)
+    tangle = tuple((dice.uniform(120, 121), dice.uniform(10, 11)) for _ in range(5000))
+    round_the_plant = ((99, 29), (101, 29), (101, 31), (99, 31))
+    contours = Contour(Intensity("mmi", 8), tangle), Contour(Intensity("mmi", 6), round_the_plant)
+    story = Story()
+    assert story.hear(quake("a:x", contours=contours)) == ["raised!"]
+    assert story.alarms[0].impact == "damaging"

@@ -1,0 +1,114 @@
+"""The hubs that are heard through one subscription. Each, and each of its feeds, has a health of its own."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field, replace
+
+from feeds.delivery import Health
+from feeds.hub import Place, Status
+from feeds.transports.failure import plain
+from feeds.transports.link import Link
+
+log = logging.getLogger(__name__)
+
+SILENCE_S = 10.0
+LOOK_EVERY_S = 1.0
+MOST_HUBS = 20
+SKEW_S = 5.0
+
+
+def relayed_name(hub: str, feed: str = "") -> str:
+    return f"hub {hub}/{feed}" if feed else f"hub {hub}"
+
+
+@dataclass(slots=True)
+class _Hub:
+    health: Health
+    last_sign: float
+    quiet_s: float = 0.0
+    feeds: dict[str, Health] = field(default_factory=dict)
+
+
+class Hubs:
+    def __init__(self) -> None:
+        self.root = ""
+        """The topic that the first of them publishes below."""
+        self.found = asyncio.Event()
+        self._hubs: dict[str, _Hub] = {}
+
+    def hear(self, place: Place, status: Status, retained: bool, link: Link) -> None:
+        """A retained status tells that there is such a hub, but not that it lives."""
+        now, name = link.now(), plain(place.leaf)
+        self.root = self.root or place.root
+        self.found.set()
+        if name not in self._hubs:
+            if len(self._hubs) >= MOST_HUBS:
+                raise ValueError(f"there are more than {MOST_HUBS} hubs; retire those that are gone")
+            self._hubs[name] = _Hub(Health(relayed_name(name), "connecting", now), min(status.time, now))
+            link.relay(self._hubs[name].health)
+        if retained:
+            return
+        hub = self._hubs[name]
+        if hub.health.state != "up":
+            log.info("%s: heard", hub.health.feed)
+            hub.health = Health(hub.health.feed, "up", now)
+        skew_s = round(now - status.time) if abs(now - status.time) > SKEW_S else 0
+        fault = f"its clock and ours disagree by {abs(skew_s)} s" if skew_s else ""
+        hub.health, hub.last_sign, hub.quiet_s = replace(hub.health, last_heartbeat=now, fault=fault), now, 0
+        link.relay(hub.health)
+        feeds = {one.feed: one for one in (_ours(name, theirs, skew_s, now) for theirs in status.feeds)}
+        for health in feeds.values():
+            if health != hub.feeds.get(health.feed):
+                link.relay(health)
+        for gone in hub.feeds.keys() - feeds.keys():
+            link.relay(Health(gone, "up", now, "the hub no longer takes this feed"))
+        hub.feeds = feeds
+
+    def retire(self, place: Place, link: Link) -> None:
+        if hub := self._hubs.pop(plain(place.leaf), None):
+            for name in (hub.health.feed, *hub.feeds):
+                link.relay(Health(name, "up", link.now(), "the hub was retired"))
+
+    def wait(self, listened_s: float, link: Link) -> None:
+        """Only time spent listening counts as silence, so neither a slow store nor a stepped clock kills a hub."""
+        for hub in self._hubs.values():
+            hub.quiet_s += listened_s
+            if hub.quiet_s > SILENCE_S and (hub.health.state != "down" or hub.health.covered):
+                fault = "it sends no heartbeat; check the hub and its way to the broker"
+                log.warning("%s: %s", hub.health.feed, fault)
+                hub.health = replace(hub.health, state="down", since=hub.last_sign, fault=fault, covered=False)
+                link.relay(hub.health)
+                _cover_feeds(hub, link)
+
+    def lose(self, link: Link) -> None:
+        for hub in self._hubs.values():
+            hub.health, hub.quiet_s = _covered(hub.health, "the broker is not heard", link.now()), 0
+            link.relay(hub.health)
+            _cover_feeds(hub, link)
+
+
+def _cover_feeds(hub: _Hub, link: Link) -> None:
+    for name, health in hub.feeds.items():
+        hub.feeds[name] = _covered(health, "its hub is not heard", hub.last_sign)
+        link.relay(hub.feeds[name])
+
+
+def _covered(health: Health, fault: str, since: float) -> Health:
+    since = health.since if health.state == "down" else since
+    return replace(health, state="down", since=since, fault=fault, covered=True)
+
+
+def _ours(hub: str, health: Health, skew_s: float, now: float) -> Health:
+    """Under our name for it, and by our clock."""
+
+    def moved(time: float | None) -> float | None:
+        return None if time is None else min(max(time + skew_s, 0), now + SKEW_S)
+
+    return replace(
+        health,
+        feed=relayed_name(hub, plain(health.feed) or "?"),
+        fault=plain(health.fault),
+        since=moved(health.since) or now,
+        last_heartbeat=moved(health.last_heartbeat),
+        last_report=moved(health.last_report),
+    )

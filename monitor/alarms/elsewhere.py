@@ -1,0 +1,114 @@
+"""Acknowledgements and shelves from other consoles.
+
+Each console judges the reports for itself, so its alarm may have another id than theirs, and may come after their
+acknowledgement. The same deed can arrive any number of times, in any order with the others.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from feeds.transports.failure import plain
+from monitor.alarms.ledger import Ledger
+from monitor.alarms.records import (
+    ELSEWHERE,
+    IMPACT_CLASSES,
+    MILD,
+    PRIORITIES,
+    Alarm,
+    AlarmChange,
+    Happening,
+    Shelf,
+    ShelfChange,
+)
+
+MOST_DEEDS = 2000
+LAG_S = 300.0
+"""How much later than the acknowledgement an earthquake's alarm may sound here, and still be the one that was meant."""
+
+
+@dataclass(slots=True)
+class _Deed:
+    change: AlarmChange
+    time: float
+    """By our clock."""
+    answered: set[tuple[object, ...]] = field(default_factory=set)
+
+
+class Elsewhere:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._deeds: dict[tuple[str, str, float], _Deed] = {}
+
+    def learn(self, change: Happening, time: float, now: float) -> None:
+        if isinstance(change, ShelfChange):
+            self._shelve(change, time, now)
+            return
+        deed = self._deeds.setdefault((change.alarm.id, change.who, change.time), _Deed(change, time))
+        if len(self._deeds) > MOST_DEEDS:
+            del self._deeds[next(iter(self._deeds))]
+        for name in list(self._ledger.alarms):
+            self._answer(deed, name, now)
+
+    def settle(self, changes: Iterable[Happening], now: float) -> None:
+        """Apply to these alarms what came before they did."""
+        for name in [one.alarm.id for one in changes if isinstance(one, AlarmChange) and one.alarm.unacknowledged]:
+            for deed in self._deeds.values():
+                self._answer(deed, name, now)
+            self._hide(name, now)
+
+    def _answer(self, deed: _Deed, name: str, now: float) -> None:
+        ours = self._ledger.alarms[name]
+        if not _covers(deed.change.alarm, ours):
+            return
+        sounding = ours.id, ours.withdrawn, ours.priority, ours.impact
+        lag_s = 0 if ours.kind != "event" else math.inf if ours.silent else LAG_S
+        if ours.unacknowledged and sounding not in deed.answered and ours.announced <= deed.time + lag_s:
+            who = plain(deed.change.who)
+            signed = replace(ours, acknowledged_by=who, acknowledged_time=deed.time)
+            self._ledger.enter(AlarmChange(now, signed, "acknowledged", who, subject=ELSEWHERE))
+        deed.answered.add(sounding)
+
+    def _shelve(self, change: ShelfChange, time: float, now: float) -> None:
+        theirs, who = change.shelf, plain(change.who)
+        ours = self._ledger.shelves.get(plain(theirs.id))
+        if ours is None:
+            until = time + theirs.until - change.time
+            if until <= now:
+                return
+            ours = replace(theirs, id=plain(theirs.id), reason=plain(theirs.reason), who=plain(theirs.who))
+            ours = replace(ours, until=until, hidden=0, state="active")
+            if change.what == "shelved":
+                self._ledger.enter(ShelfChange(now, ours, "shelved", who, ELSEWHERE))
+                for name in list(self._ledger.alarms):
+                    self._hide(name, now)
+        if change.what == "unshelved" and ours.state == "active":
+            self._ledger.enter(ShelfChange(now, replace(ours, state="removed"), "unshelved", who, ELSEWHERE))
+
+    def _hide(self, name: str, now: float) -> None:
+        """A console that is catching up can hear of an event before the shelf that hid it everywhere else."""
+        alarm = self._ledger.alarms[name]
+        if not (alarm.silent and alarm.unacknowledged and alarm.priority != "critical" and alarm.impact in MILD):
+            return
+        if shelf := next((one for one in self._ledger.shelves.values() if _hides(one, alarm)), None):
+            self._ledger.enter(AlarmChange(now, replace(alarm, state="cleared"), "cleared"))
+            self._ledger.enter(
+                ShelfChange(now, replace(shelf, hidden=shelf.hidden + 1), "hid", subject=alarm.records[0])
+            )
+
+
+def _hides(shelf: Shelf, alarm: Alarm) -> bool:
+    if alarm.magnitude is None or alarm.longitude is None or alarm.latitude is None or shelf.state != "active":
+        return False
+    return alarm.magnitude < shelf.below_magnitude and shelf.circle.contains(alarm.longitude, alarm.latitude)
+
+
+def _covers(theirs: Alarm, ours: Alarm) -> bool:
+    """Whether whoever acknowledged theirs knew all that ours has to say."""
+    if ours.kind != "event":
+        return ours.kind == "feed" and ours.id == theirs.id
+    if set(ours.records).isdisjoint(theirs.records) or ours.withdrawn != theirs.withdrawn:
+        return False
+    as_urgent = PRIORITIES.index(theirs.priority) >= PRIORITIES.index(ours.priority)
+    as_severe = IMPACT_CLASSES.index(theirs.impact) >= IMPACT_CLASSES.index(ours.impact)
+    return as_urgent and as_severe

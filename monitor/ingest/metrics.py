@@ -1,0 +1,140 @@
+"""/health and /metrics, for whatever watches the watch. They answer from a thread, even if the event loop hangs."""
+
+import json
+import math
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from time import monotonic
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from feeds.delivery import Health
+from feeds.errors import QuakeshadeError
+from monitor.alarms.records import PRIORITIES, Alarm, AlarmChange
+from monitor.ingest.jobs import Notice, Update
+from monitor.store.event import Change
+
+STUCK_S = 30.0
+
+
+class Vitals:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"quakeshade_{name}", meaning, labels, registry=self.registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"quakeshade_{name}", meaning, labels, registry=self.registry)
+
+        self._up = gauge("feed_up", "1 while the feed is up.", "feed")
+        self._heartbeat = gauge("feed_last_heartbeat_timestamp_seconds", "When the far end last answered.", "feed")
+        self._report = gauge("feed_last_report_timestamp_seconds", "When the last valid report came.", "feed")
+        self._latency = gauge("feed_latency_seconds", "From issue to arrival, of the last live report.", "feed")
+        self._rejects = counter("feed_rejects", "Records that could not be read.", "feed")
+        self._changes = counter("event_changes", "New and revised events, less backfill.")
+        self._sounded = counter("alarms_sounded", "Times that an alarm has sounded.", "priority")
+        self._waiting = gauge("alarms_unacknowledged", "Open alarms that nobody has acknowledged.", "priority")
+        self._output = gauge("output_up", "0 while an output fails. It appears with its first failure.", "output")
+        gauge("healthy", "1 while /health answers 200.").set_function(lambda: not self.troubles())
+        self._healths: dict[str, Health] = {}
+        self._alarms: dict[str, Alarm] = {}
+        self._notices: dict[str, str] = {}
+        self._turned = monotonic()
+        for priority in PRIORITIES:
+            self._sounded.labels(priority)
+            self._waiting.labels(priority)
+
+    def turn(self) -> None:
+        self._turned = monotonic()
+
+    def hear(self, updates: Iterable[Update]) -> None:
+        for update in updates:
+            if isinstance(update, Change):
+                self._changes.inc(not update.backfill)
+            elif isinstance(update, Health):
+                self._hear_feed(update)
+            elif isinstance(update, AlarmChange):
+                self._hear_alarm(update)
+            elif isinstance(update, Notice):
+                self._notices[update.subject] = update.text
+                self._output.labels(update.subject).set(not update.text)
+
+    def troubles(self) -> list[str]:
+        """A hub in a rack has no loudspeaker, and is none the worse for it."""
+        feeds, alarms, notices = (self._healths.copy(), self._alarms.copy(), self._notices.copy())
+        return [
+            *["it is still starting"] * (not feeds),
+            *["the event loop is stuck"] * (monotonic() - self._turned > STUCK_S),
+            *(f"{one.feed}: {one.fault or one.state}" for one in feeds.values() if one.state != "up"),
+            *(one.text for one in alarms.values() if one.kind == "fault"),
+            *(f"{subject}: {text}" for subject, text in notices.items() if text and subject != "sound"),
+        ]
+
+    def _hear_feed(self, health: Health) -> None:
+        before = self._healths.get(health.feed)
+        self._healths[health.feed] = health
+        self._up.labels(health.feed).set(health.state == "up")
+        self._rejects.labels(health.feed).inc(max(0, health.rejects - (before.rejects if before else 0)))
+        for gauge, value in (
+            (self._heartbeat, health.last_heartbeat),
+            (self._report, health.last_report),
+            (self._latency, health.latency_s),
+        ):
+            gauge.labels(health.feed).set(math.nan if value is None else value)
+
+    def _hear_alarm(self, change: AlarmChange) -> None:
+        alarm = change.alarm
+        if (before := self._alarms.pop(alarm.id, None)) and before.unacknowledged:
+            self._waiting.labels(before.priority).dec()
+        if alarm.state != "cleared":
+            self._alarms[alarm.id] = alarm
+        self._waiting.labels(alarm.priority).inc(alarm.unacknowledged)
+        self._sounded.labels(alarm.priority).inc(change.sounds)
+
+
+@contextmanager
+def offered(vitals: Vitals, host: str, port: int) -> Iterator[None]:
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            path, status, kind = self.path.partition("?")[0].rstrip("/"), 200, "application/json"
+            if path == "/metrics":
+                kind, body = CONTENT_TYPE_PLAIN_0_0_4, generate_latest(vitals.registry)
+            elif path == "/health":
+                troubles = vitals.troubles()
+                status, body = 503 if troubles else 200, json.dumps({"ok": not troubles, "troubles": troubles}).encode()
+            else:
+                status, kind, body = 404, "text/plain", b"Ask for /health or /metrics.\n"
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def handle(self) -> None:
+            with suppress(OSError):
+                super().handle()
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+    try:
+        server = Server((host, port), Handler)
+    except OSError as error:
+        raise QuakeshadeError(f"{host}:{port}: {error.strerror}; give --metrics another address") from None
+    with server:
+        threading.Thread(target=server.serve_forever, args=[0.1], name="metrics", daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()

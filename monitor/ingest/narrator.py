@@ -1,0 +1,36 @@
+"""With no display, the alarms are told in the program's log."""
+
+import logging
+from collections.abc import Iterable
+
+from feeds.delivery import Health
+from monitor.alarms.records import AlarmChange, ShelfChange
+from monitor.alarms.wire import to_fields
+from monitor.ingest.jobs import CaughtUp, Update
+
+logger = logging.getLogger(__name__)
+
+_ROUTINE = ("revised", "grouped", "ungrouped", "hid", "released")
+
+
+class Narrator:
+    def __init__(self) -> None:
+        self._begun = False
+        """The alarms of earlier runs come before anything else, and are not told again."""
+
+    def hear(self, updates: Iterable[Update]) -> None:
+        for update in updates:
+            if isinstance(update, Health | CaughtUp):
+                self._begun = True
+            elif isinstance(update, AlarmChange | ShelfChange) and self._begun and update.what not in _ROUTINE:
+                _tell(update)
+
+
+def _tell(change: AlarmChange | ShelfChange) -> None:
+    extra = {"fields": {name: value for name, value in to_fields(change).items() if name != "time"}}
+    what = f"{change.what} by {change.who}" if change.who else change.what
+    if isinstance(change, ShelfChange):
+        logger.info("%s %s: %s", change.shelf.id, what, change.shelf.reason, extra=extra)
+    else:
+        level, word = (logging.WARNING, "ALARM") if change.sounds else (logging.INFO, "alarm")
+        logger.log(level, "%s %s, %s: %s", word, what, change.alarm.priority, change.alarm.text, extra=extra)

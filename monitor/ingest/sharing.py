@@ -1,0 +1,122 @@
+"""Acknowledgements and shelves, to and from the other consoles of a hub.
+
+Each deed is retained on a topic of its own, and ours are sent again at each connection. So neither a console that was
+away nor a broker that lost its memory misses one.
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import ConfigDict, TypeAdapter
+
+from feeds.errors import QuakeshadeError
+from feeds.hub import digest
+from feeds.transports.broker import Connection, Publication, connect
+from feeds.transports.endpoint import Endpoint
+from feeds.transports.failure import Backoff, plain
+from monitor.alarms.commands import check_shelf
+from monitor.alarms.outputs.outbox import Notify, Trouble
+from monitor.alarms.records import ELSEWHERE, AlarmChange, Happening, Shelve
+from monitor.alarms.timeliness import DAY_S
+from monitor.alarms.wire import encode
+from monitor.clock import Clock
+
+logger = logging.getLogger(__name__)
+
+LOOK_EVERY_S = 0.1
+LARGEST_BYTES = 1 << 16
+
+Learn = Callable[[Happening, bool], None]
+"""Is told a deed, and whether it has waited at the broker."""
+
+_HAPPENING: TypeAdapter[Happening] = TypeAdapter(Happening, config=ConfigDict(allow_inf_nan=False))
+
+
+class Sharing:
+    def __init__(self, endpoint: Endpoint, clock: Clock, learn: Learn, notify: Notify, prefix: str = "") -> None:
+        """Consoles know a hub's feeds under a `prefix`."""
+        self._endpoint, self._clock, self._learn, self._prefix = endpoint, clock, learn, prefix
+        self._name = f"{endpoint.name} (acknowledgements and shelves)"
+        self._ours: dict[str, Happening] = {}
+        self._unsent: list[str] = []
+        self._trouble = Trouble(self._name, notify)
+        self._unreadable = 0
+
+    def put(self, change: Happening) -> None:
+        """Any change. Only what an operator did here is sent."""
+        if not change.who or change.subject == ELSEWHERE:
+            return
+        if isinstance(change, AlarmChange) and change.alarm.kind == "fault":
+            return  # It is this machine's own.
+        if isinstance(change, AlarmChange) and change.alarm.kind == "feed":
+            change = _renamed(change, f"{self._prefix}{change.alarm.feed}")
+        self._ours = {key: one for key, one in self._ours.items() if _end(one) > self._clock.now()}
+        self._ours[key := digest(encode(change).decode())] = change
+        self._unsent.append(key)
+
+    async def run(self, root: str) -> None:
+        """Until cancelled."""
+        backoff = Backoff(longest_s=5)
+        while True:
+            try:
+                async with connect(self._endpoint) as broker:
+                    broker.overhear(f"{root}/actions/+")
+                    self._unsent = list(self._ours)
+                    while True:
+                        await asyncio.sleep(LOOK_EVERY_S)
+                        await self._exchange(broker, root)
+                        backoff.reset()
+                        self._trouble("")
+            except QuakeshadeError as error:
+                self._trouble(f"acknowledgements and shelves are not being shared: {error} (retrying)")
+                await asyncio.sleep(backoff.after(error))
+
+    async def _exchange(self, broker: Connection, root: str) -> None:
+        for message in broker.heard():
+            if message.payload and message.topic.rpartition("/")[2] not in self._ours:
+                self._hear(message)
+        while self._unsent:
+            change = self._ours.get(key := self._unsent.pop(0))
+            if change and (left_s := _end(change) - self._clock.now()) > 0:
+                late = self._clock.now() - change.time > 1
+                await broker.keep([(f"{root}/actions/{key}", encode(change, late=late))], left_s)
+
+    def _hear(self, message: Publication) -> None:
+        with suppress(ValueError, QuakeshadeError):
+            change = _read(message.payload)
+            if isinstance(change, AlarmChange) and change.alarm.feed:
+                change = _renamed(change, change.alarm.feed.removeprefix(self._prefix))
+            self._learn(change, message.retained or bool(json.loads(message.payload).get("late")))
+            return
+        self._unreadable += 1
+        if str(self._unreadable).rstrip("0") == "1":
+            logger.warning(
+                "%s: %d unreadable so far, the last on %s", self._name, self._unreadable, plain(message.topic)
+            )
+
+
+def _read(payload: bytes) -> Happening:
+    if len(payload) > LARGEST_BYTES:
+        raise ValueError("too large")
+    change = _HAPPENING.validate_json(payload)
+    if not plain(change.who) or change.what not in ("acknowledged", "shelved", "unshelved") or change.time < 0:
+        raise ValueError("not an operator's deed")
+    if not isinstance(change, AlarmChange):
+        shelf = change.shelf
+        if not shelf.id.startswith("shelf:"):
+            raise ValueError("not a shelf's id")
+        check_shelf(Shelve(shelf.below_magnitude, shelf.circle, round(shelf.until - change.time, 3), shelf.reason, ""))
+    return change
+
+
+def _renamed(change: AlarmChange, feed: str) -> AlarmChange:
+    return replace(change, alarm=replace(change.alarm, id=f"feed:{feed}", feed=feed))
+
+
+def _end(change: Happening) -> float:
+    """No console that starts later than this would raise the alarm, or have the shelf."""
+    return change.time + DAY_S if isinstance(change, AlarmChange) else change.shelf.until

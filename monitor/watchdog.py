@@ -1,0 +1,24 @@
+"""Tells systemd that a loop still turns."""
+
+import math
+import os
+import socket
+from contextlib import suppress
+from time import monotonic
+
+EVERY_S = 2.0
+
+
+class Watchdog:
+    """Does nothing unless systemd has named its socket. The first beat also says that the service has started."""
+
+    def __init__(self) -> None:
+        address = os.environ.get("NOTIFY_SOCKET", "")
+        self._address = "\0" + address[1:] if address.startswith("@") else address
+        self._last = -math.inf
+
+    def beat(self) -> None:
+        if self._address and monotonic() - self._last >= EVERY_S:
+            self._last = monotonic()
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
+                line.sendto(b"READY=1\nWATCHDOG=1", socket.MSG_DONTWAIT, self._address)
