@@ -86,8 +86,8 @@ class Sequences:
         """Those that were recomputed, and None for those no longer shown, by their mainshocks' keys."""
         chains, keys = self._chains, self._ledger.events.key
         moves = [move for move in chains.update(added, removed) if move[0] in self._cells and len(move[1])]
-        shown = np.flatnonzero(chains.count[: len(keys)] >= self._settings.min_events)
-        shown = set(shown[chains.closes[shown] >= now].tolist())
+        large = np.flatnonzero(chains.count[: len(keys)] >= self._settings.min_events)
+        shown: set[int] = set(large[chains.closes[large] >= now].tolist())
         changes: dict[int, Sequence | None] = {}
         for main in self._cells.keys() - shown:
             del self._cells[main]

@@ -10,7 +10,8 @@ from monitor.belts.sequences import Grouping, Sequence, Sequences
 from monitor.config.belts import BeltsSection
 from monitor.seismology.catalog import Catalog
 
-_Key, _Belt = TypeVar("_Key"), TypeVar("_Belt")
+_Key = TypeVar("_Key")
+_Belt = TypeVar("_Belt")
 _SPARE_ROWS = 10_000
 
 

@@ -2,20 +2,12 @@
 
 import math
 import sys
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-import numpy as np
-
-from monitor.belts.activity import Band, Tile
-from monitor.belts.sequences import Sequence
-from monitor.belts.strips import Strip
 from monitor.config import Config
 from monitor.config.sites import Site
 from monitor.report.shift import Shift, shift
-from monitor.scene.belts import Belts
 from monitor.scene.situation import Situation
 from monitor.scene.story import Chronicle, Story
 from monitor.seismology.catalog import Catalog
@@ -36,14 +28,10 @@ class Briefing:
     """Of the map: RGB, top row first."""
     versions: list[Change]
     """Of the main event, oldest first. Empty if there is none."""
-    members: Catalog
-    """Of its sequence."""
-    magnitude_types: Counter[str]
-    sequences: Mapping[int, Sequence]
-    strips: tuple[Strip, ...]
-    activity: Mapping[Tile, tuple[Band, ...]]
+    earthquakes: Catalog
     names: dict[int, str]
-    """The identifiers of the mainshocks, and of the events in strips."""
+    """The identifier of each earthquake, by its key."""
+    magnitude_types: dict[int, str]
     shift: Shift | None
 
 
@@ -71,20 +59,14 @@ def gather(
     source: Source,
     story: Story,
     situation: Situation,
-    belts: Belts,
     picture: Array,
     shift_start: float | None,
 ) -> Briefing:
-    """The main event is the selected one. The belts may trail the situation, so events that are gone are left out."""
-    history, survey, main = situation.history, belts.survey, situation.selected
-    current = history.current(situation.known)
-    row_of = dict(zip(history["key"][current].tolist(), current.tolist(), strict=True))
-    keys = [main.event.key, *survey.grouping.members(main.event.key).key.tolist()] if main else []
-    rows = np.array([row_of[key] for key in dict.fromkeys(keys) if key in row_of], np.intp)
+    """The main event is the selected one."""
+    history, main = situation.history, situation.selected
+    rows = history.current(situation.known)
     rows = rows[history["earthquake"][rows]]
-    sequences = {key: sequence for key, sequence in situation.sequences.items() if key in row_of}
-    strips = tuple(strip for strip in belts.strips if row_of.keys() >= set(strip.events))
-    named = [*sequences, *(key for strip in strips for key in strip.events)]
+    events = [history.event(row) for row in rows.tolist()]
     happenings, healths = _oldest_first(story.happenings, situation.told), _oldest_first(story.health, situation.told)
     return Briefing(
         config=config,
@@ -93,11 +75,8 @@ def gather(
         now=situation.now,
         picture=picture,
         versions=[history.changes[row] for row in main.versions] if main else [],
-        members=history.catalog(rows),
-        magnitude_types=Counter(history.event(row).preferred.magnitude_type.lower() for row in rows.tolist()),
-        sequences=sequences,
-        strips=strips,
-        activity=survey.activity,
-        names={key: history.event(row_of[key]).preferred.event_id for key in named},
+        earthquakes=history.catalog(rows),
+        names={event.key: event.preferred.event_id for event in events},
+        magnitude_types={event.key: event.preferred.magnitude_type for event in events},
         shift=None if shift_start is None else shift(happenings, healths, shift_start, situation.now),
     )

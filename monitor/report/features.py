@@ -11,9 +11,11 @@ import shapely
 from shapely import affinity
 
 from feeds.report import Report
-from monitor.belts.activity import Band, Tile, joined
+from monitor.belts.activity import Band
+from monitor.belts.findings import Findings
 from monitor.belts.sequences import Sequence
 from monitor.belts.strips import NOTICE, Strip
+from monitor.config import Config
 from monitor.config.belts import ActivitySection
 from monitor.config.layer import LayerSection
 from monitor.config.shaking import ShakingSection
@@ -81,7 +83,16 @@ def _look(colour: Iterable[float], opacity: float) -> dict[str, Any]:
     return {"stroke": text, "fill": text, "fill-opacity": opacity}
 
 
-def shaking_zones(report: Report, settings: ShakingSection) -> Iterator[Belt]:
+def event_belts(found: Findings, shaken: Report | None, names: Mapping[int, str], config: Config) -> Iterator[Belt]:
+    """In drawing order, with the zones of one report. `names` has the identifier of each event's key."""
+    yield from _activity_zones(found.activity, config.belts.activity)
+    if shaken:
+        yield from _shaking_zones(shaken, config.shaking)
+    yield from _aftershock_zones(found.sequences.values(), names)
+    yield from _strips(found.strips, names)
+
+
+def _shaking_zones(report: Report, settings: ShakingSection) -> Iterator[Belt]:
     """Each holds all the ground at its intensity or above; its towns are those in no higher zone."""
     assert report.origin_time is not None
     cause = {"event": report.event_id, "time": wording.iso(report.origin_time), "magnitude": report.magnitude}
@@ -98,8 +109,7 @@ def shaking_zones(report: Report, settings: ShakingSection) -> Iterator[Belt]:
         yield Belt("rupture", ground, {"estimate": fault.estimate, **cause, **_look((0.2, 0.2, 0.2), 0.2)})
 
 
-def aftershock_zones(sequences: Iterable[Sequence], names: Mapping[int, str]) -> Iterator[Belt]:
-    """The oldest first. `names` has the identifier of each event's key."""
+def _aftershock_zones(sequences: Iterable[Sequence], names: Mapping[int, str]) -> Iterator[Belt]:
     for one in sorted(sequences, key=lambda one: one.time):
         zone = one.zone
         facts = {
@@ -115,7 +125,7 @@ def aftershock_zones(sequences: Iterable[Sequence], names: Mapping[int, str]) ->
         yield Belt("sequence", _area(zone.area), facts | _look(COLOURS[Switch.SEQUENCES], 0.1))
 
 
-def strips(found: Iterable[Strip], names: Mapping[int, str]) -> Iterator[Belt]:
+def _strips(found: Iterable[Strip], names: Mapping[int, str]) -> Iterator[Belt]:
     for strip in found:
         facts = {
             "notice": NOTICE,
@@ -132,8 +142,8 @@ def strips(found: Iterable[Strip], names: Mapping[int, str]) -> Iterator[Belt]:
         yield Belt("strip", _area(strip.area), facts | _look(COLOURS[Switch.STRIPS], 0.12))
 
 
-def activity_zones(tiles: Mapping[Tile, tuple[Band, ...]], settings: ActivitySection) -> Iterator[Belt]:
-    for band in joined(tiles.values()):
+def _activity_zones(bands: Iterable[Band], settings: ActivitySection) -> Iterator[Belt]:
+    for band in bands:
         facts = {"measure": settings.measure, "level": float(band.level), "window_days": float(settings.window_days)}
         yield Belt("activity", band.area, facts | _look(COLOURS[Switch.ACTIVITY], 0.08))
 

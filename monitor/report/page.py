@@ -14,6 +14,7 @@ from PIL import Image
 
 from feeds.errors import QuakeshadeError
 from feeds.report import Report
+from monitor.belts.findings import Findings, find_belts
 from monitor.belts.sequences import oriented
 from monitor.belts.strips import NOTICE
 from monitor.drill.warning import CATALOG as SIMULATED
@@ -43,15 +44,11 @@ def write_page(briefing: Briefing, path: Path) -> None:
 
 def page(briefing: Briefing) -> str:
     config, event = briefing.config, briefing.versions[-1].event if briefing.versions else None
-    context = _main_event(briefing, event) if event else {"event": None, "doubts": []}
+    findings = find_belts(briefing.earthquakes, briefing.now, config.belts)
+    context = _main_event(briefing, event, findings) if event else {"event": None, "shaken": None, "doubts": []}
     unreal = event and ("TEST" if event.preferred.test else "SIMULATED" * (event.preferred.catalog == SIMULATED))
     mark = "DRILL" if briefing.source == "drill" else unreal or ""
-    belts = [
-        *features.activity_zones(briefing.activity, config.belts.activity),
-        *(features.shaking_zones(context["shaken"].report, config.shaking) if context.get("shaken") else ()),
-        *features.aftershock_zones(briefing.sequences.values(), briefing.names),
-        *features.strips(briefing.strips, briefing.names),
-    ]
+    belts = list(features.event_belts(findings, context["shaken"] and context["shaken"].report, briefing.names, config))
     marks = {"as_of": wording.iso(briefing.now)} | ({"not_real": mark} if mark else {})
     with io.BytesIO() as picture:
         Image.fromarray(briefing.picture).save(picture, "JPEG", quality=90, subsampling=0)
@@ -65,43 +62,41 @@ def page(briefing: Briefing) -> str:
     environment.filters |= {each.__name__: each for each in (wording.utc, wording.local, wording.duration)}
     environment.filters |= {"size": wording.size, "chance": wording.chance, "grouped": "{:,}".format}
     template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
-    return template.render(
-        context, briefing=briefing, mark=mark, strip_notice=NOTICE, position=wording.position, standing=_standing
-    )
+    context |= {"briefing": briefing, "findings": findings, "mark": mark, "strip_notice": NOTICE}
+    return template.render(context, position=wording.position, standing=_standing)
 
 
 def _embedded(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _main_event(briefing: Briefing, event: Event) -> dict[str, Any]:
-    config, report, members = briefing.config, event.preferred, briefing.members
-    nearest = towns().nearest(report.longitude or 0.0, report.latitude or 0.0)
-    turned = oriented(report, briefing.sequences.get(event.key))
+def _main_event(briefing: Briefing, event: Event, findings: Findings) -> dict[str, Any]:
+    config, report, members = briefing.config, event.preferred, findings.grouping.members(event.key)
+    turned = oriented(report, findings.sequences.get(event.key))
     shaken = None if report.cancelled else impact(turned, config.shaking, briefing.sites)
     expected = shaken.forecast if shaken else None
     found = statistics(members, briefing.now, config.belts.sequences.regime) if len(members) else None
     sender = report.max_intensity and (scale := SCALES[report.max_intensity.scale]).classify(report.max_intensity.value)
-    context = {
+    return {
         "event": event,
-        "nearest": nearest,
+        "nearest": towns().nearest(report.longitude or 0.0, report.latitude or 0.0),
         "sender_intensity": sender and f"{scale.name} {sender.label}",
         "shaken": shaken,
         "exposure": list(zip(expected.zones(), exposure(expected), strict=True))[::-1] if expected else [],
-        "sequence": found and _sequence(briefing, event, found),
-        "doubts": [*_of_the_source(briefing, event), *(_of_the_shaking(shaken, turned != report) if shaken else ())],
-    }
-    return context | {
-        "doubts": [*context["doubts"], *(summary.caveats(found, briefing.magnitude_types) if found else ())]
+        "sequence": found and _sequence(event, found, findings),
+        "doubts": [
+            *_of_the_source(briefing, event),
+            *(_of_the_shaking(shaken, turned != report) if shaken else ()),
+            *(summary.caveats(found, map(briefing.magnitude_types.__getitem__, members.key.tolist())) if found else ()),
+        ],
     }
 
 
-def _sequence(briefing: Briefing, event: Event, found: Statistics) -> dict[str, Any]:
-    events, figures = found.events, summary.figures(found)
-    main = found.largest or 0
-    if belt := briefing.sequences.get(int(events.key[main])):
+def _sequence(event: Event, found: Statistics, findings: Findings) -> dict[str, Any]:
+    events, figures, main = found.events, summary.figures(found), found.largest or 0
+    if belt := findings.sequences.get(int(events.key[main])):
         counts = f"{belt.foreshocks:,} before the mainshock, {belt.aftershocks:,} after it"
-        figures |= {"Earthquakes": f"{len(events):,}: {counts}", "Aftershock zone": summary.measures(belt.zone)}
+        figures |= {"Earthquakes": f"{len(events):,} ({counts})", "Aftershock zone": summary.measures(belt.zone)}
         figures["Towns in the zone"] = _towns_in(belt.zone.area)
     before = (event.preferred.origin_time or 0) < events.time[main]
     outlook = found.outlook
@@ -117,7 +112,7 @@ def _sequence(briefing: Briefing, event: Event, found: Statistics) -> dict[str, 
 def _towns_in(area: shapely.Geometry) -> str:
     world = towns()
     longitudes = near(world.longitudes, area.centroid.x)
-    held = [world[index] for index in np.flatnonzero(shapely.intersects_xy(area, longitudes, world.latitudes))]
+    held = [world[index] for index in np.flatnonzero(shapely.intersects_xy(area, longitudes, world.latitudes)).tolist()]
     names, people = "; ".join(town.name for town in held[:_TOWNS_NAMED]), sum(town.population for town in held)
     return f"{len(held):,}, with {people:,} people: {names}{'; …' * (len(held) > _TOWNS_NAMED)}" if held else "none"
 
@@ -163,5 +158,7 @@ def _of_the_shaking(shaken: Impact, strike_is_ours: bool) -> Iterator[str]:
 
 
 def _of_the_watch(briefing: Briefing) -> Iterator[str]:
+    if briefing.source == "live":
+        yield f"The display holds the last {briefing.config.display.history_hours:g} h. Earlier events may be missing."
     if briefing.shift and briefing.shift.blind:
         yield "For part of the shift a feed was blind or unrecorded, so earthquakes may be missing."

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -16,7 +17,7 @@ from monitor.seismology.section import Section
 from monitor.seismology.statistics import Statistics
 
 _INK, _FIT, _PALE = "#1f4e79", "#c0392b", "#9db4c8"
-_STYLE = {"font.size": 9, "axes.titlesize": 10, "axes.titlelocation": "left", "axes.titleweight": "bold"}
+_STYLE: Any = {"font.size": 9, "axes.titlesize": 10, "axes.titlelocation": "left", "axes.titleweight": "bold"}
 _MOST_MARKS = 1500
 """More than this go into a drawing as a picture, to keep the file small."""
 

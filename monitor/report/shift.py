@@ -1,7 +1,7 @@
 """A shift on watch: what sounded, who answered, what was shelved, and when a feed was blind."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from feeds.delivery import Health
 from monitor.alarms.journal import STOPPED
@@ -19,8 +19,10 @@ class Call:
     alarm: Alarm
     """As it last stood, before it asked again."""
     what: str
-    superseded: bool
-    ended: float | None
+    text: str
+    """What it said at the time."""
+    superseded: bool = False
+    ended: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +67,14 @@ def _calls(happenings: list[Happening]) -> list[Call]:
         alarm, before = change.alarm, calls[latest[change.alarm.id]] if change.alarm.id in latest else None
         ended = change.time if alarm.state == "cleared" else None
         if before and before.alarm.announced == alarm.announced and change.what not in ("escalated", "cancelled"):
-            calls[latest[alarm.id]] = Call(alarm, before.what, False, before.ended or ended)
+            calls[latest[alarm.id]] = replace(before, alarm=alarm, ended=before.ended or ended)
             continue
         if before and before.ended is None:
-            calls[latest[alarm.id]] = Call(before.alarm, before.what, True, change.time)
+            calls[latest[alarm.id]] = replace(before, superseded=True, ended=change.time)
         first = alarm.announced == alarm.raised and change.what != "escalated"
         latest[alarm.id] = len(calls)
-        calls.append(Call(alarm, "cancelled" if alarm.withdrawn else "raised" if first else "escalated", False, ended))
+        what = "cancelled" if alarm.withdrawn else "raised" if first else "escalated"
+        calls.append(Call(alarm, what, alarm.text, ended=ended))
     return calls
 
 

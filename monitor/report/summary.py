@@ -1,7 +1,8 @@
 """A selection's statistics in words, for the terminal and the page, and as plain data."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import groupby
 from typing import Any
@@ -15,6 +16,7 @@ from monitor.seismology.reasenberg_jones import SPANS_DAYS, Outlook
 from monitor.seismology.statistics import Statistics
 
 _TYPES_NAMED = 5
+_RIVAL = 0.5
 _USUAL_B = (0.5, 2.0)
 
 
@@ -61,17 +63,19 @@ def probabilities(outlook: Outlook) -> list[list[str]]:
     return rows
 
 
-def caveats(found: Statistics, magnitude_types: Mapping[str, int]) -> Iterator[str]:
-    """`magnitude_types` counts the events of each."""
+def caveats(found: Statistics, magnitude_types: Iterable[str]) -> Iterator[str]:
     if unknown := np.count_nonzero(np.isnan(found.events.magnitude)):
         yield f"Events with no magnitude ({unknown:,}) are counted, and left out of every other figure."
-    if len(named := sorted(filter(None, magnitude_types), key=lambda name: -magnitude_types[name])) > 1:
-        mixture = ", ".join(f"{name} ({magnitude_types[name]:,})" for name in named[:_TYPES_NAMED])
+    if len(types := Counter(name.lower() for name in magnitude_types if name)) > 1:
+        mixture = ", ".join(f"{name} ({count:,})" for name, count in types.most_common(_TYPES_NAMED))
         yield f"The magnitudes are of mixed types, which biases Mc, b and the moment: {mixture}."
     if not isinstance(law := found.gutenberg_richter, Unavailable) and not _USUAL_B[0] <= law.b <= _USUAL_B[1]:
         yield "The b-value is far from 1. Look at the frequencies: Mc may be wrong, or a magnitude a placeholder."
     if not isinstance(found.omori, Unavailable):
         yield "Small events are missed just after a large one, which lowers b and raises c."
+        main = found.largest or 0
+        if (rival := np.nanmax(found.events.magnitude[main + 1 :])) >= found.events.magnitude[main] - _RIVAL:
+            yield f"A later {wording.size(rival)} has aftershocks of its own, which the Omori law does not allow for."
         if found.omori.at_bound:
             yield "The Omori fit ended on a limit of c or p, so the law describes these events poorly."
     if not isinstance(found.outlook, Unavailable):

@@ -29,7 +29,8 @@ from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import Edit, OccluderBuilder
 from monitor.volumes.shapes import Shape
 
-_Question, _Answer = TypeVar("_Question"), TypeVar("_Answer")
+_Question = TypeVar("_Question")
+_Answer = TypeVar("_Answer")
 _Captions = tuple[tuple[Switch, Caption], ...]
 _REST_S = 0.25
 """Between updates, so that a fast replay leaves the interpreter to the render loop."""

@@ -74,8 +74,7 @@ def brief(desk: Desk, frame: Array, source: Source, shift_start: float | None) -
     """With the map as this frame shows it."""
     left, top, width, height = (round(points * desk.scale) for points in desk.map_box)
     console, picture = desk.console, frame[top : top + height, left : left + width]
-    belts = desk.map.scene.belts
-    return gather(console.config, console.sites, source, console.story, desk.situation, belts, picture, shift_start)
+    return gather(console.config, console.sites, source, console.story, desk.situation, picture, shift_start)
 
 
 def _write(briefing: Briefing, path: Path) -> None:

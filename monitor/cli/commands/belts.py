@@ -112,21 +112,15 @@ def _of_layer(settings: LayerSection, read: "Earthquakes", start: float) -> list
 
 
 def _of_events(read: "Earthquakes", event: str | None, wanted: set[str], config: Config) -> list["Belt"]:
+    from monitor.belts.findings import find_belts
     from monitor.belts.sequences import oriented
-    from monitor.belts.strips import find_strips
-    from monitor.belts.tracker import Tracker
     from monitor.cli.earthquakes import key_named
-    from monitor.report import features
+    from monitor.report.features import event_belts
 
     if wanted == {"layer"}:
         return []
     key = key_named(event, read.events.items()) if event else read.catalog.largest()
-    (tracker := Tracker(config.belts)).seek(read.now, read.catalog)
+    found = find_belts(read.catalog, read.now, config.belts, "strip" in wanted)
+    shaken = None if key is None else oriented(read.report(key), found.sequences.get(key))
     names = {number: each.preferred.event_id for number, each in read.events.items()}
-    belts = list(features.activity_zones(tracker.activity, config.belts.activity))
-    if key is not None:
-        belts += features.shaking_zones(oriented(read.report(key), tracker.sequences.get(key)), config.shaking)
-    belts += features.aftershock_zones(tracker.sequences.values(), names)
-    if "strip" in wanted:
-        belts += features.strips(find_strips(tracker.grouping().declustered(), read.now, config.belts.strips), names)
-    return belts
+    return list(event_belts(found, shaken, names, config))

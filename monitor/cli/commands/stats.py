@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -101,8 +100,7 @@ def command(
         ground_m = relief.height_at((longitudes + 180) % 360 - 180, latitudes)
         profile = {"along_km": stations.tolist(), "height_m": ground_m.round().tolist()}
     found = statistics(events, read.now, regime or config.belts.sequences.regime, mc)
-    types = Counter(read.report(key).magnitude_type.lower() for key in events.key.tolist())
-    caveats = list(summary.caveats(found, types))
+    caveats = list(summary.caveats(found, (read.report(key).magnitude_type for key in events.key.tolist())))
 
     if output:
         from monitor.report import plots
@@ -114,7 +112,8 @@ def command(
     with until_the_reader_leaves():
         if format_ == "table":
             return _print(found, mc is not None, read.now, section, caveats)
-        fields = summary.fields(found) | {"caveats": caveats}
+        fields = summary.fields(found)
+        fields["caveats"] = caveats
         fields["events"]["id"] = [read.report(key).event_id for key in events.key.tolist()]
         if section:
             fields["events"]["along_km"], fields["profile"] = along_km.tolist(), profile
@@ -128,15 +127,14 @@ def _narrowed(read: "Earthquakes", sequence: str | None, within: Path | None, co
 
     events = read.catalog
     if sequence:
-        from monitor.belts.tracker import Tracker
+        from monitor.belts.findings import find_belts
         from monitor.cli.earthquakes import key_named
 
-        (tracker := Tracker(config.belts)).seek(read.now, events)
         largest = events.largest()
         key = (
             (-1 if largest is None else largest) if sequence == "largest" else key_named(sequence, read.events.items())
         )
-        events = tracker.grouping().members(key)
+        events = find_belts(events, read.now, config.belts, with_strips=False).grouping.members(key)
     if within:
         from monitor.config.layer import LayerSection
         from monitor.report.features import layer_areas

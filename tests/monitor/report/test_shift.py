@@ -15,13 +15,14 @@ def test_each_call_for_attention_has_its_own_answer():
     night, first = Story(), quake("eew:a", magnitude=4.5, warning=True, serial=1)
     night.hear(first, 5)
     assert night.hear(replace(first, magnitude=7.5, serial=2), 9) == ["escalated!"]
-    night.wait(20)
+    night.hear(replace(first, magnitude=7.4, serial=3), 12)
     night.obey(Acknowledge(night.alarms[0].id, "night"))
     night.obey(Shelve(4, Circle(100, 30, 50), 60, "swarm", "night"))
-    night.hear(cancellation("eew:a", serial=3, warning=True), 30)
+    night.hear(cancellation("eew:a", serial=4, warning=True), 30)
     found = shift(night.told, [], T0, T0 + 40)
     calls = [(one.what, one.alarm.acknowledged_by, one.superseded, one.ended and one.ended - T0) for one in found.calls]
     assert calls == [("raised", None, True, 9), ("escalated", "night", True, 30), ("cancelled", None, False, None)]
+    assert found.calls[1].text.startswith("M7.5")
     assert [shelf.reason for shelf in found.shelves] == ["swarm"]
     later = shift(night.told, [], T0 + 35, T0 + 40)
     assert ([one.what for one in later.calls], len(later.shelves)) == (["cancelled"], 1), "what is open is handed over"

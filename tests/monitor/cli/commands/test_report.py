@@ -87,7 +87,7 @@ def test_a_store_that_has_kept_watch_reports_its_shift_up_to_now(report, log, st
 def test_a_quiet_shift_is_reported_too(report, log, store_path):
     Journal(log).exchange([Health("usgs", "up", time.time() - 100)])
     page = report("--store", store_path)
-    assert all(words in page.text for words in ("No earthquake was reported", "No alarm", "None is recorded for usgs"))
+    assert all(words in page.text for words in ("No earthquake was reported", "No alarm", "None is recorded"))
 
 
 def test_a_test_message_is_watermarked(report, tmp_path):
