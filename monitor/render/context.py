@@ -9,6 +9,7 @@ import moderngl
 import pyglet
 
 from feeds.errors import QuakeshadeError
+from monitor import GET_OPENGL
 
 pyglet.options.debug_gl = False
 pyglet.options.shadow_window = False
@@ -32,8 +33,6 @@ def open_context(size: tuple[int, int] | None = None, **window_options: Any) -> 
     except Exception as error:
         if type(error).__name__ == "NoSuchDisplayException":
             raise QuakeshadeError(f"cannot open the display {os.environ['DISPLAY']}; check DISPLAY") from error
-        raise QuakeshadeError(
-            f"OpenGL 3.3 is not available ({str(error) or type(error).__name__}); install a graphics driver, "
-            "or Mesa: apt-get install libegl1 libgl1 libgl1-mesa-dri"
-        ) from error
+        cause = str(error) or type(error).__name__
+        raise QuakeshadeError(f"OpenGL 3.3 is not available ({cause}); {GET_OPENGL}") from error
     return window, moderngl.get_context()
