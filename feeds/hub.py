@@ -23,7 +23,8 @@ FRESH_S = 60.0
 """A report that has waited for longer than this on its way is no longer news."""
 LARGEST_BYTES = 4 << 20
 
-_TOPIC = re.compile(rf"(?P<root>(.*/)?v{VERSION})/(?P<kind>reports|hubs|actions|alarms|shelves)(/(?P<leaf>[^/]+))?")
+_KINDS = "reports/[^/]*|hubs/[^/]+|actions/[^/]*|alarms/(?:event|feed|fault)|shelves"
+_TOPIC = re.compile(f"((?:.*/)?v{VERSION})/({_KINDS})")
 _STRICT = ConfigDict(allow_inf_nan=False, str_max_length=1000)
 
 
@@ -67,7 +68,7 @@ def versioned(topic: str) -> str:
 
 def place_of(topic: str) -> Place | None:
     found = _TOPIC.fullmatch(topic)
-    return Place(found["root"], found["kind"], found["leaf"] or "") if found else None
+    return Place(found[1], *found[2].partition("/")[::2]) if found else None
 
 
 def digest(*parts: object) -> str:

@@ -122,9 +122,8 @@ class Subscription:
 
 
 def _kind(one: Publication) -> str:
-    """Which of a hub's messages this is; empty for any other. Another sender may use a topic that looks like ours."""
+    """Which of a hub's topics this came on, if any. Consoles may write to `actions`, so nothing there is a report."""
     place = place_of(one.topic)
-    if not place or len(one.payload) > LARGEST_BYTES:
+    if not place or (place.kind in ("reports", "hubs") and len(one.payload) > LARGEST_BYTES):
         return ""
-    ours = place.kind in ("reports", "hubs") or not one.payload or b'"what"' in one.payload
-    return place.kind if ours else ""
+    return place.kind

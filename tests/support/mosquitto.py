@@ -29,8 +29,6 @@ class Mosquitto:
         return f"{scheme}://127.0.0.1:{self.port}/{topic}"
 
     def start(self):
-        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        assert program, "these tests need Mosquitto: install the mosquitto package"
         settings = {
             "user": getpass.getuser(),
             "persistence": "true",
@@ -38,10 +36,16 @@ class Mosquitto:
             "listener": f"{self.port} 127.0.0.1",
             **self.settings,
         }
-        config, log = self.folder / "mosquitto.conf", self.folder / "mosquitto.log"
+        config = self.folder / "mosquitto.conf"
         config.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+        self.run(config)
+
+    def run(self, config):
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+        assert program, "these tests need Mosquitto: install the mosquitto package"
+        log = self.folder / "mosquitto.log"
         with log.open("w") as output:
-            self._process = subprocess.Popen([program, "-c", config], stdout=output, stderr=output)
+            self._process = subprocess.Popen([program, "-c", config], cwd=self.folder, stdout=output, stderr=output)
         wait_until(lambda: " running" in log.read_text() or self._process.poll() is not None, "Mosquitto to start")
         assert self._process.poll() is None, log.read_text()
 

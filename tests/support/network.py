@@ -38,6 +38,10 @@ class HubProcess(subprocess.Popen):
         with self.log.open("w") as file:
             super().__init__([*QUAKESHADE, "serve", *map(str, arguments)], stderr=file, **keywords)
 
+    def stop(self):
+        self.kill()
+        self.wait()
+
     def lines(self):
         return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]
 
@@ -91,8 +95,7 @@ class Network:
         hub = HubProcess(
             self._folder, name, "--config", config, "--publish", self._broker.url("out"), *more, **keywords
         )
-        self._stack.callback(hub.wait)
-        self._stack.callback(hub.kill)
+        self._stack.callback(hub.stop)
         hub.says("publishing as")
         hub.says("agency: connected")
         return hub
@@ -100,7 +103,7 @@ class Network:
     def console(self, name, grace_s=600, feed=None):
         path, feed = self._folder / f"{name}.sqlite", feed or {"source": self._broker.url("out")}
         alarms = {"sound": False, "feed_grace_s": grace_s}
-        config = Config(store={"path": path}, sites=SITES, feed=[{"name": "broker", **feed}], alarms=alarms)
+        config = Config(store={"path": path}, sites=SITES, feed=[{**feed, "name": "broker"}], alarms=alarms)
         console = Console(self._stack.enter_context(IngestProcess(Watch(config, 86400))))
         console.store = path
         console.until(lambda: console.health("broker").state == "up")
@@ -108,6 +111,11 @@ class Network:
 
 
 @pytest.fixture
-def network(tmp_path, mosquitto):
+def stack():
     with contextlib.ExitStack() as stack:
-        yield Network(tmp_path, mosquitto, stack)
+        yield stack
+
+
+@pytest.fixture
+def network(tmp_path, mosquitto, stack):
+    return Network(tmp_path, mosquitto, stack)
