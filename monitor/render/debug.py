@@ -9,8 +9,9 @@ from monitor.render import raw
 from monitor.render.draping import Draper
 from monitor.render.programs import Programs
 from monitor.terrain.quadtree import Selection
-from monitor.volumes.masks import Plan
+from monitor.volumes.masks import plan_masks
 from monitor.volumes.shapes import Stroke
+from monitor.volumes.sight import Region
 
 BOX_COLOUR, VOLUME_COLOUR, FRESH_COLOUR = (0.4, 1.0, 0.5, 0.3), (0.3, 0.8, 1.0, 0.3), (1.0, 0.0, 1.0, 1.0)
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -31,12 +32,11 @@ def draw_boxes(programs: Programs, selection: Selection) -> None:
     buffer.release()
 
 
-def draw_volumes(draper: Draper, plan: Plan, fresh_after_edition: int) -> None:
+def draw_volumes(draper: Draper, region: Region, fresh_after_edition: int) -> None:
     draper.volumes.upload()
     raw.for_overlay(wire=True)
-    fresh = draper.cache["edition"][plan.rows] > fresh_after_edition
-    for mask in plan.masks:
-        members = np.concatenate(mask.rounds)
-        for chosen, colour in ((members[~fresh[members]], VOLUME_COLOUR), (members[fresh[members]], FRESH_COLOUR)):
-            outlines = isinstance(mask.style, Stroke)
-            draper.volumes.draw(plan.rows[chosen], plan.pixel_m[chosen], outlines, "plain", colour=colour, width_px=1)
+    for mask in plan_masks(draper.sight, region):
+        rows = np.concatenate(mask.rounds)
+        fresh = draper.cache["edition"][rows] > fresh_after_edition
+        for chosen, colour in ((rows[~fresh], VOLUME_COLOUR), (rows[fresh], FRESH_COLOUR)):
+            draper.volumes.draw(chosen, isinstance(mask.style, Stroke), "plain", colour=colour, width_px=1)

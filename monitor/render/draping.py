@@ -10,63 +10,56 @@ from monitor.render import raw
 from monitor.render.canvas import Sheet
 from monitor.render.programs import Programs
 from monitor.render.volumes import VolumeBuffer
-from monitor.terrain.bounds import Depth
-from monitor.terrain.camera import View
 from monitor.volumes.cache import VolumeCache
-from monitor.volumes.masks import Mask, Plan, plan_masks
+from monitor.volumes.masks import Mask, plan_masks
 from monitor.volumes.shapes import Colour, Fill, Stroke
+from monitor.volumes.sight import Region, Sight
 
 _PICTURE_UNIT = 1
 
 
 class Draper:
     def __init__(self, programs: Programs, cache: VolumeCache) -> None:
-        self.cache, self.volumes = cache, VolumeBuffer(programs, cache)
+        self.cache, self.sight = cache, Sight(cache)
+        self.volumes = VolumeBuffer(programs, self.sight)
         self._plain, self._replacing = (
             programs.context.vertex_array(programs.get("screen", fragment), []) for fragment in ("plain", "replace")
         )
         self._replacing.program["underlay"].value = _PICTURE_UNIT
-        self._planned: tuple[object, Plan] | None = None
 
-    def plan(self, view: View, depth: Depth) -> Plan:
-        """The same object for as long as the masks would be the same."""
-        state = view, depth, self.cache.edition, self.cache.hidden_layers
-        if self._planned is None or self._planned[0] != state:
-            self._planned = state, plan_masks(self.cache, view, depth)
-        return self._planned[1]
-
-    def drape(self, plan: Plan, underlay: Sheet, sheet: Sheet, scale: float = 1.0) -> None:
-        """Makes `sheet` the underlay with the masks on it. `scale` multiplies widths in pixels."""
+    def drape(self, region: Region, underlay: Sheet, sheet: Sheet, scale: float = 1.0) -> None:
+        """Makes that region of `sheet` the underlay with the masks in sight on it. `scale` multiplies pixel widths."""
+        masks = plan_masks(self.sight, region)
         self.volumes.upload()
-        underlay.whole.copy_colour(sheet.whole)
-        for mask in plan.masks:
-            raw.scissor(mask.rectangle)
+        underlay.whole.copy_colour(sheet.whole, region=region)
+        for mask in masks:
+            raw.scissor(mask.region)
             if isinstance(mask.style, Fill):
-                self._fill(plan, mask, mask.style, underlay, sheet)
+                self._fill(mask, mask.style, underlay, sheet)
             else:
-                self._stroke(plan, mask, mask.style, sheet, scale)
+                self._stroke(mask, mask.style, sheet, scale)
+            raw.flush()
         raw.scissor(None)
 
-    def _fill(self, plan: Plan, mask: Mask, style: Fill, underlay: Sheet, sheet: Sheet) -> None:
+    def _fill(self, mask: Mask, style: Fill, underlay: Sheet, sheet: Sheet) -> None:
         sheet.whole.use()
-        for number, members in enumerate(mask.rounds):
+        for number, rows in enumerate(mask.rounds):
             if number:
                 raw.for_folding()
                 self._cover(self._plain, style.colour)
             raw.for_marking(beside_flag=len(mask.rounds) > 1)
-            self.volumes.draw(plan.rows[members], plan.pixel_m[members], False, "plain")
+            self.volumes.draw(rows, False, "plain")
         raw.for_painting()
         underlay.colour.use(_PICTURE_UNIT)
         self._cover(self._replacing if style.replaces else self._plain, style.colour)
 
-    def _stroke(self, plan: Plan, mask: Mask, style: Stroke, sheet: Sheet, scale: float) -> None:
+    def _stroke(self, mask: Mask, style: Stroke, sheet: Sheet, scale: float) -> None:
         sheet.colour_only.use()
         sheet.depth_stencil.use(_PICTURE_UNIT)
         raw.for_stroke_marking()
-        [members] = mask.rounds
+        [rows] = mask.rounds
         self.volumes.draw(
-            plan.rows[members],
-            plan.pixel_m[members],
+            rows,
             True,
             "stroke",
             width_px=scale * style.width_px,

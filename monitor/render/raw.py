@@ -12,6 +12,7 @@ import numpy as np
 import pyglet
 
 from monitor.terrain.ellipsoid import Array
+from monitor.volumes.sight import Region
 
 gl = pyglet.gl
 """A proxy that pyglet loads on first use, by when it knows whether there is a display."""
@@ -67,14 +68,17 @@ class Framebuffer:
         gl.glClearColor(*colour, 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
 
-    def copy_colour(self, target: "Framebuffer | None", at: tuple[int, int] = (0, 0)) -> None:
+    def copy_colour(
+        self, target: "Framebuffer | None", at: tuple[int, int] = (0, 0), region: Region | None = None
+    ) -> None:
         """To the window if there is no target, with its bottom left corner there. Leaves the target in use."""
         scissor(None)
         _state()
+        source = region or Region(0, 0, *self.size)
         name = target._name if target else 0
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
-        gl.glBlitFramebuffer(0, 0, *self.size, *at, *np.add(at, self.size), gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBlitFramebuffer(*source, *np.add(source, (*at, *at)), gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
 
     def _read(self, rectangle: tuple[int, int, int, int], layout: int, kind: int) -> Array:
@@ -131,10 +135,15 @@ def _switch(capability: int, on: object) -> None:
     (gl.glEnable if on else gl.glDisable)(capability)
 
 
-def scissor(rectangle: tuple[int, int, int, int] | None) -> None:
-    _switch(gl.GL_SCISSOR_TEST, rectangle)
-    if rectangle:
-        gl.glScissor(*rectangle)
+def scissor(region: Region | None) -> None:
+    _switch(gl.GL_SCISSOR_TEST, region)
+    if region:
+        gl.glScissor(region.left, region.bottom, region.right - region.left, region.top - region.bottom)
+
+
+def flush() -> None:
+    """Lets a software driver's threads fill pixels while this one prepares the next triangles."""
+    gl.glFlush()
 
 
 def _state(

@@ -1,7 +1,7 @@
 """A frame: terrain, then the masks of each cache in turn.
 
-The last cache's masks are redrawn every frame. The terrain, and the picture after each earlier cache, are kept
-while they would come out the same, which on a watch is nearly always.
+The last cache's masks are redrawn every frame, and all of them whenever the camera moves. The terrain, and the
+picture after each earlier cache, are kept while it is still, and mended only where an edit shows.
 """
 
 from collections import deque
@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 
 import moderngl
 
-from monitor.render import debug
+from monitor.render import debug, raw
 from monitor.render.canvas import Canvas
 from monitor.render.draping import Draper
 from monitor.render.programs import Programs
@@ -17,7 +17,7 @@ from monitor.render.terrain import TerrainPainter
 from monitor.terrain.ellipsoid import Array
 from monitor.terrain.quadtree import Selection
 from monitor.volumes.cache import VolumeCache
-from monitor.volumes.masks import Plan, plan_masks
+from monitor.volumes.sight import NOWHERE, Region
 
 SKY = (6 / 255, 8 / 255, 13 / 255)
 Marks = Callable[[], None]
@@ -33,7 +33,9 @@ class Renderer:
         self._terrain = TerrainPainter(self.programs)
         self._drapers = [Draper(self.programs, cache) for cache in caches]
         self._selection: Selection | None = None
-        self._drawn: list[tuple[Plan, float, Marks | None]] = []
+        self._marks: Marks | None = None
+        self._finished = False
+        """Whether the last frame was. After a fault, nothing that was kept can be trusted."""
         self._editions = deque([[0] * len(caches)], maxlen=_FRESH_FRAMES)
 
     def draw(
@@ -45,31 +47,36 @@ class Renderer:
             self.canvas.release()
             self.canvas = Canvas(self.programs.context, view.size, len(self._drapers))
         self.programs.look(view, depth)
-        if selection is not self._selection:
+        whole = Region(0, 0, *view.size)
+        stale = NOWHERE
+        if selection is not self._selection or not self._finished:
             self.canvas.terrain.whole.clear(SKY)
             self._terrain.draw(selection)
-            self._selection, self._drawn = selection, []
-        plans = [draper.plan(view, depth) for draper in self._drapers]
-        for index, (draper, plan) in enumerate(zip(self._drapers, plans, strict=True)):
-            on_top = marks if index == len(plans) - 2 else None
-            if self._drawn[index : index + 1] != [(plan, scale, on_top)]:
-                draper.drape(plan, self.canvas.sheets[index], self.canvas.sheets[index + 1], scale)
-                if on_top:
+            raw.flush()
+            self._selection, stale = selection, whole
+        self._finished, last = False, len(self._drapers) - 1
+        edited = [draper.sight.look(view, depth, scale) for draper in self._drapers]
+        for index, (draper, region) in enumerate(zip(self._drapers, edited, strict=True)):
+            marked = index == last - 1
+            stale = whole if index == last or (marked and marks != self._marks) else stale.joined(region)
+            if not stale.empty:
+                draper.drape(stale, self.canvas.sheets[index], self.canvas.sheets[index + 1], scale)
+                if marked and marks:
                     self.canvas.sheets[index + 1].colour_only.use()
-                    on_top()
-                self._drawn[index:] = [(plan, scale, on_top)]
-        self._drawn.pop()
+                    raw.scissor(stale)
+                    marks()
+        self._marks, self._finished = marks, True
         self.canvas.frame.colour_only.use()
         if show_volumes:
             debug.draw_boxes(self.programs, selection)
-            for draper, plan, edition in zip(self._drapers, plans, self._editions[0], strict=True):
-                debug.draw_volumes(draper, plan, edition)
+            for draper, edition in zip(self._drapers, self._editions[0], strict=True):
+                debug.draw_volumes(draper, whole, edition)
         self._editions.append([draper.cache.edition for draper in self._drapers])
 
     def shapes_drawn(self, cache: VolumeCache) -> list[Hashable]:
         """The keys of those in the last frame."""
-        assert self._selection, "nothing has been drawn"
-        return cache.keys_at(plan_masks(cache, self._selection.view, self._selection.depth).rows)
+        [sight] = (draper.sight for draper in self._drapers if draper.cache is cache)
+        return cache.keys_at(sight.rows_in(Region(0, 0, *self.canvas.size)))
 
     def positions(self, pixel: tuple[int, int] | None = None) -> Array:
         """The ground of the last frame: see Canvas.positions."""

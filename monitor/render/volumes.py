@@ -9,9 +9,9 @@ from monitor.render import raw
 from monitor.render.programs import Programs
 from monitor.terrain.ellipsoid import Array
 from monitor.volumes.batch import UNIT_BYTES, Kind
-from monitor.volumes.cache import VolumeCache
 from monitor.volumes.curtain import MOST_SEGMENTS
 from monitor.volumes.ellipse import TEMPLATES, choose_templates
+from monitor.volumes.sight import Sight
 
 _VOLUMES_UNIT = 0
 """The default, since moderngl cannot set a buffer sampler."""
@@ -20,8 +20,8 @@ _INSTANCES = 256
 
 
 class VolumeBuffer:
-    def __init__(self, programs: Programs, cache: VolumeCache) -> None:
-        self.cache, self._programs, self._context = cache, programs, programs.context
+    def __init__(self, programs: Programs, sight: Sight) -> None:
+        self.cache, self._sight, self._programs, self._context = sight.cache, sight, programs, programs.context
         self._buffer, self._texture = self._context.buffer(reserve=1 << 16), raw.BufferTexture()
         rectangles = (4 * np.arange(MOST_SEGMENTS)[:, None] + (0, 1, 2, 2, 1, 3)).ravel()
         templates = [rectangles, *(template.indices() for template in TEMPLATES)]
@@ -53,11 +53,11 @@ class VolumeBuffer:
                 uniform.value = value
         return self._arrays[vertex, fragment]
 
-    def draw(self, rows: Array, pixel_m: Array, outlines: bool, fragment: str, **uniforms: object) -> None:
+    def draw(self, rows: Array, outlines: bool, fragment: str, **uniforms: object) -> None:
         """Prisms, or with `outlines` curtains, for these rows of the cache's table."""
         is_ellipse = self.cache["kind"][rows] == Kind.ELLIPSE
         if is_ellipse.any():
-            self._draw_ellipses(rows[is_ellipse], pixel_m[is_ellipse], outlines, fragment, uniforms)
+            self._draw_ellipses(rows[is_ellipse], outlines, fragment, uniforms)
         if len(rows := rows[~is_ellipse]):
             counts, address = self.cache["count"][rows], self.cache["address"][rows]
             if outlines:
@@ -66,11 +66,9 @@ class VolumeBuffer:
                 offsets = (address + self.cache["index_offset"][rows]) * UNIT_BYTES
                 raw.draw_many(self._array("prism", fragment, uniforms), counts, offsets, 2 * address)
 
-    def _draw_ellipses(
-        self, rows: Array, pixel_m: Array, outlines: bool, fragment: str, uniforms: dict[str, object]
-    ) -> None:
+    def _draw_ellipses(self, rows: Array, outlines: bool, fragment: str, uniforms: dict[str, object]) -> None:
         array = self._array("ellipse_curtain" if outlines else "ellipse_prism", fragment, uniforms)
-        chosen = choose_templates(self.cache["radius_m"][rows], pixel_m)
+        chosen = choose_templates(self.cache["radius_m"][rows], self._sight.sizes_m[0, rows])
         for index in set(chosen.tolist()):
             alike = rows[chosen == index]
             if outlines:

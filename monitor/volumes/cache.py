@@ -12,10 +12,20 @@ from monitor.terrain.ellipsoid import Array
 from monitor.volumes.allocator import Allocator
 from monitor.volumes.batch import PIECE, Batch, Kind, starts
 from monitor.volumes.occluder import Edit
-from monitor.volumes.shapes import Style
+from monitor.volumes.shapes import Stroke, Style
 
 UNUSED = 0
 """The style number of a row that holds no piece."""
+_COLUMNS = np.dtype(
+    [
+        *PIECE.descr,
+        ("style", np.int64),  # its number
+        ("layer", np.int32),
+        ("width_px", np.float32),
+        ("edition", np.int32),  # in which it was built
+        ("edited", np.bool_),
+    ]
+)
 
 
 @dataclass(slots=True)
@@ -48,21 +58,37 @@ class VolumeCache:
         self._fresh_numbers = itertools.count(UNUSED + 1)
         self._places: dict[Hashable, _Place] = {}
         self._rows, self._units = Allocator(), Allocator()
-        columns = np.dtype([*PIECE.descr, ("style", np.int64), ("edition", np.int64)])
-        self._table = {name: np.zeros(0, columns[name]) for name in columns.names or ()}
+        self._table = {name: np.zeros(0, _COLUMNS[name]) for name in _COLUMNS.names or ()}
         self._uploads: list[tuple[int, Array]] = []
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, column: str) -> Array:
-        """A column of the table: a field of PIECE, or the `style` number or `edition` of each row."""
+        """A column of the table."""
         return self._table[column][: self._rows.end]
 
     @property
     def units(self) -> int:
         """The size that the buffer must have."""
         return self._units.end
+
+    @property
+    def capacity(self) -> int:
+        """No row has ever been past this many."""
+        return len(self._table["style"])
+
+    def take_edited(self) -> Array:
+        """The rows that were filled, restyled or emptied since the last call."""
+        rows = np.flatnonzero(self._table["edited"])
+        self._table["edited"][rows] = False
+        return rows
+
+    def keys_at(self, rows: Array) -> list[Hashable]:
+        """Of the volumes with a piece in any of these rows."""
+        wanted = np.zeros(self._rows.end, bool)
+        wanted[rows] = True
+        return [key for key, place in self._places.items() if wanted[place.row : place.row + place.rows].any()]
 
     def take_uploads(self) -> list[tuple[int, Array]]:
         """The words to write to the buffer, in this order, and the address of each lot."""
@@ -89,7 +115,7 @@ class VolumeCache:
 
     def _add(self, keys: list[Hashable], batch: Batch) -> None:
         row, address = self._rows.allocate(len(batch.pieces)), self._units.allocate(len(batch.words))
-        if self._rows.end > len(self._table["style"]):
+        if self._rows.end > self.capacity:
             for name, column in self._table.items():
                 self._table[name] = np.r_[column, np.zeros((self._rows.end, *column.shape[1:]), column.dtype)]
         rows = slice(row, row + len(batch.pieces))
@@ -112,10 +138,12 @@ class VolumeCache:
             self._users[old] -= 1
             if not self._users[old]:
                 del self._users[old], self._numbers[self.styles.pop(old)]
-        number = UNUSED
+        number, rows = UNUSED, slice(place.row, place.row + place.rows)
         if style:
             if not (number := self._numbers.get(style, UNUSED)):
                 number = self._numbers[style] = next(self._fresh_numbers)
                 self.styles[number] = style
             self._users[number] += 1
-        self._table["style"][place.row : place.row + place.rows] = number
+            self._table["layer"][rows] = style.order[0]
+            self._table["width_px"][rows] = style.width_px if isinstance(style, Stroke) else 0
+        self._table["style"][rows], self._table["edited"][rows] = number, True

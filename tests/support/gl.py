@@ -50,8 +50,8 @@ def globe():
 class Stage:
     def __init__(self, context, terrain):
         self.context, self.terrain = context, terrain
-        self.layers, self.cache, self.builder = VolumeCache(), VolumeCache(), OccluderBuilder(terrain.relief)
-        self.renderer = Renderer(context, self.layers, self.cache)
+        self.cache, self.builder = VolumeCache(), OccluderBuilder(terrain.relief)
+        self.renderer = Renderer(context, self.cache, VolumeCache())
 
     def put(self, *shapes, **named):
         """Shapes are keyed by their position or name."""

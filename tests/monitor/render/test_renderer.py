@@ -8,7 +8,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.render import debug
+from monitor.render import debug, raw
 from monitor.render.renderer import Renderer
 from monitor.terrain.camera import Camera
 from monitor.volumes.cache import VolumeCache
@@ -65,7 +65,7 @@ def test_any_sequence_of_edits_gives_the_picture_of_a_cold_rebuild(gl, globe, st
     def check(sequence):
         contents = {}, {}
         caches, builders = filled(contents)
-        warm = Renderer(gl, *caches)
+        warm = Renderer(gl, *caches, VolumeCache())
         for what, detail in sequence:
             if what == "draw":
                 picture(warm, *detail)
@@ -109,6 +109,27 @@ def test_only_an_edit_of_a_footprint_writes_to_the_buffer_of_volumes(stage, monk
     assert stage.cache.counters.built == 100
     assert uploads({3: Shape(notched(35.2, 37.8, 0.01), BLUE)}, 90e3) == everything / 100
     assert uploads({3: None}, 90e3) == 0
+
+
+def test_with_the_camera_still_an_edit_redraws_only_its_neighbours(stage, monkeypatch):
+    drawn, draw_many = [], raw.draw_many
+    monkeypatch.setattr(raw, "draw_many", lambda array, *ranges: (drawn.extend(ranges[0]), draw_many(array, *ranges)))
+    places = [(34.8 + x / 30, 37.6 + y / 50) for x in range(20) for y in range(20)]
+    stage.put(*(Shape(notched(*place, 0.01), RED) for place in places))
+    camera, moved = stage.over(*TAURUS, 120e3), notched(35.01, 37.81, 0.02)
+    stage.draw(camera)
+    stage.draw(camera)
+    assert len(drawn) == 400
+    stage.change({130: Shape(moved, BLUE)})
+    rest = shapely.union_all([notched(*place, 0.01) for place in places[:130] + places[131:]])
+    assert_fills(stage.shoot(camera), (rest, RED), (moved, BLUE))
+    assert 400 < len(drawn) < 500
+
+
+def test_an_enlarged_marker_is_not_cut_off(stage):
+    stage.put(Shape(shapely.Point(-140, 20), Stroke((0,), (1, 1, 1, 1), 14)))
+    picture = stage.draw(Camera(-140, 20, 50e3), scale=3)
+    assert (picture[..., 0] > 140).sum() == pytest.approx(np.pi * 21**2, rel=0.03)
 
 
 def test_the_buffer_keeps_its_volumes_when_it_grows(stage):

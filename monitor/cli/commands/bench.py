@@ -1,0 +1,59 @@
+"""`quakeshade bench`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from feeds.formats.options import ReadOptions
+from monitor.cli.options import FILE, config_options
+from monitor.cli.table import print_table
+from monitor.cli.view_options import Viewing, view_options
+from monitor.config import Config
+
+_ROWS = {
+    "frame_ms": "Frame, camera moving (ms)",
+    "frame_cpu_ms": "  processor time (ms)",
+    "update_ms": "From an edit to its frame (ms)",
+    "update_cpu_ms": "  processor time (ms)",
+    "update_bytes": "  bytes uploaded",
+    "shapes": "Shapes",
+    "shapes_in_view": "  in view",
+    "terrain_tiles": "Terrain tiles",
+    "terrain_error_px": "  largest error (px)",
+    "size": "Size",
+    "renderer": "Renderer",
+    "picture": "Picture",
+}
+
+
+@click.command("bench")
+@click.option("--format", "form", type=click.Choice(["table", "json"], False), default="table", show_default=True)
+@click.option("--frames", type=click.IntRange(2, 1000), default=21, show_default=True, metavar="N", help="To time.")
+@click.option("-o", "--output", type=FILE, metavar="OUT.png", help="The picture of what was timed.")
+@config_options
+@view_options
+def command(form: str, frames: int, output: Path | None, config: Config, viewing: Viewing) -> None:
+    """Time the map's frames and edits on this machine. Times are medians.
+
+    The scene is the terrain and the layers given, or with no layer the built-in ones.
+    """
+    from platformdirs import user_cache_path
+
+    from monitor.cli.screens import USUAL_SIZE, aim, offscreen
+    from monitor.cli.timing import measure
+    from monitor.ingest.jobs import Replay
+
+    picture = output or user_cache_path("quakeshade", ensure_exists=True) / "bench.png"
+    if picture.suffix.lower() != ".png" or not picture.parent.is_dir():
+        raise click.UsageError(f"{picture}: the picture's name must end in .png, and its folder must exist")
+    if config.layer and "built_in" not in config.map.model_fields_set:
+        config = config.model_copy(update={"map": config.map.model_copy(update={"built_in": ()})})
+    size = viewing.size or USUAL_SIZE
+    with offscreen(Replay(config, (), ReadOptions()), False, lambda: 0.0, map_only=True) as display:
+        aim(display, viewing, size)
+        figures = measure(display.desk, size, frames, picture)
+    if form == "json":
+        click.echo(json.dumps(figures, indent=2))
+    else:
+        print_table(("measure", "value"), [(label, str(figures[name])) for name, label in _ROWS.items()])

@@ -1,0 +1,116 @@
+"""Which of a cache's pieces are in view at the right level of detail, and where in the picture.
+
+This is kept from frame to frame. While the camera is still only the edited pieces are looked at again, and
+only the part of the picture that they covered, or now cover, needs redrawing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.terrain.bounds import Depth
+from monitor.terrain.camera import View
+from monitor.terrain.ellipsoid import Array
+from monitor.volumes.batch import Kind
+from monitor.volumes.cache import UNUSED, VolumeCache
+
+UNSEEN_PX, UNSEEN_STROKE_PX = 0.25, 0.45
+"""A level of detail may be off by this much. A stroke gets more: its edge is soft, and its segments dear."""
+_FAR_PX = np.iinfo(np.int16).max
+
+
+class Region(NamedTuple):
+    """Pixels from the bottom left of the picture, up to but not including `right` and `top`."""
+
+    left: int
+    bottom: int
+    right: int
+    top: int
+
+    @classmethod
+    def around(cls, edges: Array) -> "Region":
+        """Of regions given as columns."""
+        return cls(*edges[:2].min(axis=1, initial=_FAR_PX).tolist(), *edges[2:].max(axis=1, initial=0).tolist())
+
+    @property
+    def empty(self) -> bool:
+        return self.left >= self.right or self.bottom >= self.top
+
+    def joined(self, other: "Region") -> "Region":
+        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def within(self, other: "Region") -> "Region":
+        return Region(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+
+NOWHERE = Region(_FAR_PX, _FAR_PX, 0, 0)
+_NOWHERE_COLUMN = np.array(NOWHERE, np.int16)[:, None]
+
+
+def _edges_px(view: View, local: Array, radius_m: Array, near_m: float) -> Array:
+    """Of spheres whose centres are columns in the view's axes."""
+    nearest, furthest = (local[2] - radius_m).clip(min=near_m), (local[2] + radius_m).clip(min=near_m)
+    low, high, size = local[:2] - radius_m, local[:2] + radius_m, np.array(view.size)[:, None]
+    low = np.floor(np.minimum(low / nearest, low / furthest) * view.focal_px + size / 2)
+    high = np.ceil(np.maximum(high / nearest, high / furthest) * view.focal_px + size / 2)
+    return np.vstack([low.clip(0, size), high.clip(0, size)])
+
+
+class Sight:
+    def __init__(self, cache: VolumeCache) -> None:
+        self.cache = cache
+        self.edges = np.zeros((4, 0), np.int16)
+        """The region that each row of the cache's table can touch, as columns. NOWHERE if it is not drawn."""
+        self.sizes_m = np.zeros((3, 0))
+        """Likewise: a pixel at its nearest point, and how far right of the eye it starts and ends."""
+        self._state: object = None
+
+    def look(self, view: View, depth: Depth, scale: float) -> Region:
+        """Gives the region in which the masks differ from those of the last look."""
+        state, edited = (view, depth, scale, self.cache.hidden_layers), self.cache.take_edited()
+        if (lacking := self.cache.capacity - self.edges.shape[1]) > 0:
+            self.edges = np.hstack([self.edges, _NOWHERE_COLUMN.repeat(lacking, axis=1)])
+            self.sizes_m = np.pad(self.sizes_m, ((0, 0), (0, lacking)))
+        if state != self._state:
+            self._state, self.edges[:] = state, _NOWHERE_COLUMN
+            self._find(slice(None), view, depth, scale)
+            return Region(0, 0, *view.size)
+        if not len(edited):
+            return NOWHERE
+        before, self.edges[:, edited] = self.edges[:, edited], _NOWHERE_COLUMN
+        self._find(edited[edited < len(self.cache["style"])], view, depth, scale)
+        return Region.around(np.hstack([before, self.edges[:, edited]]))
+
+    def rows_in(self, region: Region) -> Array:
+        left, bottom, right, top = self.edges
+        return np.flatnonzero(
+            (left < region.right) & (right > region.left) & (bottom < region.top) & (top > region.bottom)
+        )
+
+    def _find(self, among: Array | slice, view: View, depth: Depth, scale: float) -> None:
+        cache = self.cache
+        local = view.axes @ cache["centre"][among].T - (view.axes @ view.eye)[:, None]
+        distance_m, radius_m = np.sqrt(np.einsum("ij,ij->j", local, local)), cache["radius_m"][among]
+        pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px
+        unseen_m = np.where(cache["kind"][among] == Kind.CURTAIN, UNSEEN_STROKE_PX, UNSEEN_PX) * pixel_m
+        wanted = (cache["tolerance_m"][among] <= unseen_m) & (unseen_m < cache["coarser_m"][among])
+        wanted &= cache["style"][among] != UNUSED
+        for layer in cache.hidden_layers:
+            wanted &= cache["layer"][among] != layer
+        due = np.flatnonzero(wanted)
+        if not len(due):
+            return
+        rows = due if isinstance(among, slice) else among[due]
+        local, distance_m, radius_m, pixel_m = (
+            column.take(due, axis=-1) for column in (local, distance_m, radius_m, pixel_m)
+        )
+
+        furthest_m = distance_m + radius_m
+        slack_m = depth.slack_m + (depth.slack_per_metre + 1 / view.focal_px) * furthest_m
+        slack_m /= 1 - depth.slack_per_metre
+        radius_m += slack_m
+        reach_m = radius_m + (scale * cache["width_px"][rows] / 2 + 2) * furthest_m / view.focal_px
+        seen = (view.inward @ view.axes.T @ local).min(axis=0) >= -reach_m
+        seen &= view.before_horizon(distance_m - reach_m, cache["highest_m"][rows] + slack_m, depth.lowest_m - slack_m)
+        self.edges[:, rows] = np.where(seen, _edges_px(view, local, reach_m, depth.near_m), _NOWHERE_COLUMN)
+        self.sizes_m[:, rows] = pixel_m, local[0] - radius_m, local[0] + radius_m
