@@ -6,6 +6,7 @@ uniform int known;  // how many changes have happened by now
 uniform vec2 now;   // a time is the sum of its two parts, since one float32 is minutes off
 uniform float oldest_s;
 uniform float scale;
+uniform float least_px;
 uniform bool filtered;
 uniform bool underground;
 uniform vec3 limits;  // between the colours: of age in seconds, or underground, of depth in km
@@ -33,7 +34,7 @@ void main() {
         shown = shown && depth.x > -1e5;
         position -= up * depth.y;
     }
-    radius_px = scale * diameter_px / 2.0;
-    gl_PointSize = scale * diameter_px + 1.0;
+    radius_px = scale * max(diameter_px, least_px) / 2.0;
+    gl_PointSize = 2.0 * radius_px + 1.0;
     gl_Position = shown ? to_clip(position) : vec4(2.0, 2.0, 2.0, 1.0);
 }

@@ -31,7 +31,7 @@ _SHOTS_S = {"warning": 25, "first-hour": 3600}
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
-    """At what --camera says, or else at the events, or else at the operator's layers."""
+    """At what --camera says, or else at the events, or else at the operator's layers, or else at the elevation files."""
     desk = display.desk
     desk.map.show_volumes = viewing.show_volumes
     desk.map.view = View(desk.map.view.camera, display.lay_out(size))
@@ -43,7 +43,9 @@ def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
         desk.map.navigation.jump(desk.overview())
     else:
         desk.map.scene.layers.update(wait=True)
-        desk.map.navigation.jump(framing(desk.map.scene.layers.own_points(), desk.map.view.size, least_km=0.1))
+        points = desk.map.scene.layers.own_points()
+        points = points if len(points) else desk.map.terrain.relief.file_corners()
+        desk.map.navigation.jump(framing(points, desk.map.view.size, least_km=0.1))
 
 
 def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | None = None) -> None:

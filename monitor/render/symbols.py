@@ -12,7 +12,7 @@ from monitor.render.renderer import Marks
 from monitor.scene.history import History
 from monitor.scene.palette import Palette
 from monitor.scene.situation import Situation
-from monitor.scene.symbols import AGE_LIMITS_S, diameter_px
+from monitor.scene.symbols import AGE_LIMITS_S, diameter_px, least_diameter_px
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
 
@@ -101,6 +101,7 @@ class SymbolPainter:
             "now": tuple(_split(np.array(situation.now // _AGEING_S * _AGEING_S)).tolist()),
             "oldest_s": min(situation.oldest_s, 1e30),
             "scale": scale,
+            "least_px": least_diameter_px(len(situation.rows)),
             "filtered": listed is not None,
             "underground": bool(depth_limits_km),
             "limits": depth_limits_km or AGE_LIMITS_S,

@@ -20,7 +20,8 @@ COLOURS: dict[Switch, Rgb] = {
 def sequence_drawing(sequence: Sequence, relief: Relief) -> Drawing:
     area, colour = sequence.zone.area, COLOURS[Switch.SEQUENCES]
     edge = Shape(area, Stroke((Switch.SEQUENCES,), (*colour, 0.95), 2))
-    words = caption(translatable("Aftershock zone"), colour, area, 315, relief)
+    name = translatable("Aftershock zone") if sequence.aftershocks > sequence.foreshocks else translatable("Sequence")
+    words = caption(name, colour, area, 315, relief)
     return Drawing({("sequence", sequence.mainshock): edge}, [(Switch.SEQUENCES, words)])
 
 

@@ -17,6 +17,11 @@ def depth_limits_km(depths_km: Any) -> tuple[float, float, float]:
     return max(_DEPTH_LIMITS_KM, key=lambda limits: np.sqrt(np.bincount(np.digitize(sample, limits))).sum())
 
 
+def least_diameter_px(count: int) -> float:
+    """On a quiet night even the smallest event can be seen from across the room."""
+    return 6.0 if count < 300 else 4.5 if count < 3000 else 0.0
+
+
 def diameter_px(magnitude: ArrayLike) -> Any:
     """An unknown magnitude is drawn as a small one."""
     return np.interp(np.nan_to_num(magnitude, nan=2.5), (1, 3, 4, 5, 6, 7, 9), (3, 4.5, 6, 9.5, 14, 20, 32))

@@ -24,6 +24,11 @@ def clock(time: float) -> str:
     return f"{moment(time):%H:%M:%S}"
 
 
+def recent(time: float, now: float) -> str:
+    """With its date, unless that is today's."""
+    return clock(time) if date(time) == date(now) else f"{date(time)} {clock(time)}"
+
+
 def local(time: float, zone: tzinfo | None) -> tuple[str, str]:
     """The time of day and the zone's offset. With no zone, this machine's."""
     there = moment(time).astimezone(zone)
@@ -66,9 +71,9 @@ def place(report: Report) -> str:
     if report.place or report.longitude is None or report.latitude is None:
         return report.place
     town, distance_km, azimuth_deg = _nearest(report.longitude, report.latitude)
-    points = _("N"), _("NE"), _("E"), _("SE"), _("S"), _("SW"), _("W"), _("NW")
+    points = _("N of"), _("NE of"), _("E of"), _("SE of"), _("S of"), _("SW of"), _("W of"), _("NW of")
     direction = points[round(azimuth_deg / 45) % 8]
-    return _("{km:.0f} km {direction} of {town}").format(km=distance_km, direction=direction, town=town_name(town))
+    return _("{km:.0f} km {direction} {town}").format(km=distance_km, direction=direction, town=town_name(town))
 
 
 def source(report: Report) -> str:

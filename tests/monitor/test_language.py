@@ -32,6 +32,10 @@ def test_the_chinese_has_every_message_with_its_figures_and_no_other():
     assert [english for english, chinese in catalogue.items() if fields(english) != fields(chinese)] == []
 
 
+def test_no_message_is_spelt_like_a_wave_or_an_intensity():
+    assert not messages() & {"P", "S", *(step.label for scale in SCALES.values() for step in scale.classes)}
+
+
 def test_a_phrase_is_english_until_it_is_shown():
     phrase = pickle.loads(pickle.dumps(Phrase("The depth is unknown and taken as {:g} km.", 10.0)))
     try:

@@ -19,7 +19,7 @@ _SHADOW = (0.02, 0.03, 0.05, 0.9)
 _TOWN = (0.82, 0.86, 0.9)
 _POINTS_A_TOWN = 19_000
 """Of the map's area."""
-_CANDIDATE_TOWNS = 300
+_CANDIDATE_TOWNS, _MOST_NAMED_SITES = 300, 60
 _STAR = [
     (radius * math.sin(turn), -radius * math.cos(turn))
     for step in range(10)
@@ -31,38 +31,34 @@ Label = tuple[Box, str]
 
 @dataclass
 class _Places:
-    """Laid out once for each view."""
+    """All that stands still, laid out once for each view."""
 
     towns_ecef: Array | None = None
     state: object = None
+    marks: list[Box] = field(default_factory=list)
     sites: list[Label] = field(default_factory=list)
+    captions: list[tuple[Box, Caption]] = field(default_factory=list)
     towns: list[Label] = field(default_factory=list)
-
-
-@dataclass
-class _Captions:
-    state: object = None
-    placed: list[tuple[Box, Caption]] = field(default_factory=list)
+    taken: list[Box] = field(default_factory=list)
+    """By all but the towns."""
 
 
 def draw(desk: Desk, taken: list[Box]) -> None:
     """`taken` is what other things cover."""
-    places = _lay_out_places(desk, taken)
-    taken = [*taken, *_sketches(desk), *_epicentres(desk)]
-    for box, caption in _lay_out_captions(desk, taken):
+    places = _lay_out_places(desk, [*taken, *_sketches(desk), *_epicentres(desk)])
+    for mark in places.marks:
+        fill(mark, _SHADOW, 0)
+        fill(Box(mark.x + 2, mark.y + 2, 6, 6), theme.TEXT, 0)
+    for box, name in places.sites:
+        _haloed(box[:2], name, theme.TEXT, 14, True)
+    letters = _place(desk, desk.map.scene.front_captions, list(places.taken))
+    for box, caption in places.captions + letters:
         fill(box, theme.GLASS)
         write((box.middle[0], box.y + 2), _(caption.text), caption.colour, 14, True, align=0.5)
-    for labels, is_site in ((places.sites, True), (places.towns, False)):
-        for box, name in labels:
-            if is_site:
-                fill(Box(box.x - 1, box.y + 2, 10, 10), _SHADOW, 0)
-                fill(Box(box.x + 1, box.y + 4, 6, 6), theme.TEXT, 0)
-            if not any(map(box.meets, taken)):
-                if not is_site:
-                    fill(Box(box.x + 2, box.y + 5, 4, 4), _TOWN, 0)
-                _haloed(
-                    (box.x + 11, box.y), name, theme.TEXT if is_site else _TOWN, 14 if is_site else theme.SMALL, is_site
-                )
+    for box, name in places.towns:
+        if not any(box.meets(letter) for letter, _caption in letters):
+            fill(Box(box.x + 2, box.y + 5, 4, 4), _TOWN, 0)
+            _haloed((box.x + 11, box.y), name, _TOWN, theme.SMALL, False)
 
 
 def _sketches(desk: Desk) -> list[Box]:
@@ -92,15 +88,6 @@ def _fits(desk: Desk, box: Box, taken: list[Box]) -> bool:
     return area.holds((box.x, box.y)) and area.holds((box.right, box.bottom)) and not any(map(box.meets, taken))
 
 
-def _lay_out_captions(desk: Desk, taken: list[Box]) -> list[tuple[Box, Caption]]:
-    """Those that stand still are placed once. A front's letter gives way to them."""
-    memory, scene = desk.memory(_Captions), desk.map.scene
-    if memory.state != (state := (desk.map.view, desk.map_box, spoken(), scene.captions, *taken)):
-        memory.state, memory.placed = state, _place(desk, scene.captions, list(taken))
-    taken += [box for box, _caption in memory.placed]
-    return memory.placed + _place(desk, scene.front_captions, taken)
-
-
 def _place(desk: Desk, captions: list[Caption], taken: list[Box]) -> list[tuple[Box, Caption]]:
     placed = []
     for caption in captions:
@@ -114,35 +101,49 @@ def _place(desk: Desk, captions: list[Caption], taken: list[Box]) -> list[tuple[
 
 
 def _lay_out_places(desk: Desk, taken: list[Box]) -> _Places:
-    places, world = desk.memory(_Places), towns()
-    sites, hidden = desk.console.sites, Switch.TOWNS in desk.hidden
-    if places.state == (state := (desk.map.view, desk.map_box, hidden, spoken(), *taken)):
-        return places
-    places.state, places.sites, places.towns, taken = state, [], [], list(taken)
-    if sites:
-        pixels, seen = desk.map.project(
-            desk.map.locate(*np.array([(site.longitude, site.latitude) for site in sites]).T)
-        )
-        for index, (x, y) in zip(np.flatnonzero(seen), desk.to_points(pixels[seen]).tolist(), strict=True):
-            box = Box(x - 4, y - 7, width_of(sites[index].name, 14, True) + 12, 15)
-            places.sites.append((box, sites[index].name if _fits(desk, box, taken) else ""))
-            taken.append(box if places.sites[-1][1] else box._replace(width=9))
-    if not hidden:
-        if places.towns_ecef is None:
-            places.towns_ecef = desk.map.locate(world.longitudes, world.latitudes)
-        pixels, seen = desk.map.project(places.towns_ecef)
-        largest = np.flatnonzero(seen)
-        # Only the largest town of each patch of the screen is a candidate, so that thinly settled land gets names too.
-        patches = (pixels[largest] // (60 * desk.scale)) @ (1, 4096)
-        largest = largest[np.sort(np.unique(patches, return_index=True)[1])][:_CANDIDATE_TOWNS]
-        for index, (x, y) in zip(largest.tolist(), desk.to_points(pixels[largest]).tolist(), strict=True):
-            if len(places.towns) * _POINTS_A_TOWN > desk.map_box.width * desk.map_box.height:
-                break
-            name = words.town_name(world[index])
-            if _fits(desk, box := Box(x - 4, y - 7, width_of(name, theme.SMALL) + 12, 14), taken):
-                places.towns.append((box, name))
-                taken.append(Box(box.x - 14, box.y - 12, box.width + 28, box.height + 24))
+    places, captions, hidden = desk.memory(_Places), desk.map.scene.captions, Switch.TOWNS in desk.hidden
+    if places.state != (state := (desk.map.view, desk.map_box, hidden, spoken(), captions, *taken)):
+        places.state, places.taken = state, taken
+        places.marks, places.sites = _sites(desk, taken)
+        places.captions = _place(desk, captions, taken)
+        places.towns = [] if hidden else _towns(desk, places, list(taken))
     return places
+
+
+def _sites(desk: Desk, taken: list[Box]) -> tuple[list[Box], list[Label]]:
+    """Each has its mark. Its name goes to the right, the left, above or below, wherever there is room."""
+    sites, labels = desk.console.sites, []
+    positions = np.reshape([(site.longitude, site.latitude) for site in sites], (-1, 2))
+    pixels, seen = desk.map.project(desk.map.locate(*positions.T))
+    points = desk.to_points(pixels[seen]).tolist()
+    taken += (marks := [Box(x - 5, y - 5, 10, 10) for x, y in points])
+    for index, (x, y) in list(zip(np.flatnonzero(seen), points, strict=True))[:_MOST_NAMED_SITES]:
+        width = width_of(sites[index].name, 14, True)
+        corners = (x + 7, y - 7), (x - 7 - width, y - 7), (x - width / 2, y - 21), (x - width / 2, y + 6)
+        boxes = (Box(left, top, width, 15) for left, top in corners)
+        if box := next((box for box in boxes if _fits(desk, box, taken)), None):
+            labels.append((box, sites[index].name))
+            taken.append(box)
+    return marks, labels
+
+
+def _towns(desk: Desk, places: _Places, taken: list[Box]) -> list[Label]:
+    world, labels = towns(), list[Label]()
+    if places.towns_ecef is None:
+        places.towns_ecef = desk.map.locate(world.longitudes, world.latitudes)
+    pixels, seen = desk.map.project(places.towns_ecef)
+    largest = np.flatnonzero(seen)
+    # Only the largest town of each patch of the screen is a candidate, so that thinly settled land gets names too.
+    patches = (pixels[largest] // (60 * desk.scale)) @ (1, 4096)
+    largest = largest[np.sort(np.unique(patches, return_index=True)[1])][:_CANDIDATE_TOWNS]
+    for index, (x, y) in zip(largest.tolist(), desk.to_points(pixels[largest]).tolist(), strict=True):
+        if len(labels) * _POINTS_A_TOWN > desk.map_box.width * desk.map_box.height:
+            break
+        name = words.town_name(world[index])
+        if _fits(desk, box := Box(x - 4, y - 7, width_of(name, theme.SMALL) + 12, 14), taken):
+            labels.append((box, name))
+            taken.append(Box(box.x - 14, box.y - 12, box.width + 28, box.height + 24))
+    return labels
 
 
 def _epicentres(desk: Desk) -> list[Box]:

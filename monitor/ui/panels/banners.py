@@ -26,7 +26,10 @@ def _messages(desk: Desk) -> Iterator[tuple[str, theme.Colour]]:
         )
     blind = [feed for feed in situation.health if feed.state == "down"]
     if blind:
-        names, since = ", ".join(feed.feed for feed in blind), words.clock(min(feed.since for feed in blind))
+        names, since = (
+            ", ".join(feed.feed for feed in blind),
+            words.recent(min(feed.since for feed in blind), situation.now),
+        )
         yield _("BLIND since {time} UTC: {feeds}").format(time=since, feeds=names), theme.DANGER
     faults = [console.fault, *desk.faults.values(), *(layer.fault for layer in desk.map.scene.layers.layers)]
     yield from ((fault, theme.DANGER) for fault in faults if fault)

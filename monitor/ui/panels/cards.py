@@ -148,9 +148,7 @@ def _full(desk: Desk, card: Card) -> None:
     number = (
         _("report {}").format(report.serial) + (f" ({_('final')})" if report.final else "") if report.serial else ""
     )
-    origin = report.origin_time or 0
-    same_day = words.date(origin) == words.date(desk.situation.now)
-    when = f"{'' if same_day else words.date(origin)} {words.clock(origin)} UTC".strip()
+    when = f"{words.recent(report.origin_time or 0, desk.situation.now)} UTC"
     text("  ·  ".join(filter(None, (words.source(report), number, when))), theme.DIM, theme.SMALL)
     _acknowledgement(desk, card)
     _revisions(desk, card)

@@ -27,7 +27,7 @@ def draw(desk: Desk) -> None:
         disc((box.x + 5, box.y + 10), 5, colour)
         write((box.x + 16, box.y + 2), fitted(feed.feed, box.width - 16, bold=True), bold=True)
         facts = {
-            state_word(feed): _("since {} UTC").format(words.clock(feed.since)),
+            state_word(feed): _("since {} UTC").format(words.recent(feed.since, now)),
             _("Heartbeat"): words.ago(feed.last_heartbeat, now),
             _("Valid report"): words.ago(feed.last_report, now),
             _("Latency"): words.UNKNOWN if feed.latency_s is None else words.duration(feed.latency_s),

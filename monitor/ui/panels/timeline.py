@@ -51,8 +51,7 @@ def provenance(desk: Desk) -> str:
         return _("Click the timeline to rewind")
     if not console.loaded:
         return _("Loading: {:,} reports").format(len(console.story.history))
-    on_origin = history["time"] == history["origin_time"]
-    if not console.watching and on_origin.mean() > 0.5:
+    if not console.watching and 2 * np.count_nonzero(history["time"] == history["origin_time"]) > len(history):
         return _("Final catalogue, which flatters warning times")
     return _("Recorded messages, as received")
 

@@ -76,7 +76,8 @@ def _feeds(desk: Desk, box: Box) -> None:
     shown = health[: max(1, int(box.width // 84))]
     if len(shown) < len(health):
         shown = shown[:-1]
-    width = min(190.0, box.width / max(len(shown) + (len(shown) < len(health)), 1))
+    longest = max((width_of(feed.feed.rpartition("://")[2], theme.SMALL) for feed in shown), default=0)
+    width = min(max(longest + 30, 96), box.width / max(len(shown) + (len(shown) < len(health)), 1))
     for place, feed in enumerate(shown):
         x, colour = box.x + place * width, STATE_COLOURS[feed.state]
         disc((x + 5, box.y + 24), 5, colour)

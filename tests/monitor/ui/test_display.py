@@ -83,11 +83,13 @@ def test_a_failing_panel_is_shown_and_logged_once_and_the_rest_goes_on(room, mon
 @pytest.mark.parametrize("size", [(1280, 720), (1920, 1080), (3840, 2160), (1024, 1280)])
 def test_town_and_site_labels_stay_on_the_map_and_clear_of_each_other(new_room, size):
     room = new_room(size)
+    room.hear(WARNING, 6)
+    room.frame(20)
     room.look(102, 30, 1500e3)
     room.display.draw(size)
     places = room.desk.memory(annotations._Places)
-    boxes = [box for box, name in places.sites + places.towns if name]
-    assert len(boxes) > 8
+    boxes = places.marks + [box for box, _ in places.sites + places.captions + places.towns]
+    assert (len(places.sites), len(boxes) > 12) == (2, True)
     assert all(room.desk.map_box.holds((box.right, box.bottom)) for box in boxes)
     assert not any(one.meets(other) for one, other in itertools.combinations(boxes, 2))
 
