@@ -212,6 +212,22 @@ class Connection(aiomqtt.Client):
         if not self._unconfirmed or self._refusal:
             self._progress.set()
 
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        """aiomqtt would watch the socket's number a turn later, though by then it may be closed, or another's."""
+
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def watch() -> None:
+            if sock.fileno() >= 0:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(watch)
+
     def _on_disconnect(self, *details: Any) -> None:
         # aiomqtt would sit out its timeout when the broker hangs up before answering.
         if not self._connected.done():

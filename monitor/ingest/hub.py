@@ -30,7 +30,8 @@ from monitor.store.log import Log
 
 logger = logging.getLogger(__name__)
 
-BATCH = 500
+BATCH = 200
+"""Few enough that a heartbeat is not held up, even over a slow line."""
 LOOK_EVERY_S = 0.25
 ANSWER_S = 1.0
 """How long the broker has to send what it retains. Too short a wait only repeats reports."""

@@ -40,7 +40,7 @@ class Sharing:
     def __init__(self, endpoint: Endpoint, clock: Clock, learn: Learn, notify: Notify, prefix: str = "") -> None:
         """Consoles know a hub's feeds under a `prefix`."""
         self._endpoint, self._clock, self._learn, self._prefix = endpoint, clock, learn, prefix
-        self._name = f"{endpoint.name} (acknowledgements and shelves)"
+        self._name = f"{endpoint.name} (actions)"
         self._ours: dict[str, Happening] = {}
         self._unsent: list[str] = []
         self._trouble = Trouble(self._name, notify)

@@ -11,6 +11,8 @@ from paho.mqtt.properties import Properties
 
 from feeds.formats import MAX_MESSAGE_BYTES
 from feeds.transports import broker
+from feeds.transports.broker import connect
+from feeds.transports.endpoint import Access, read_endpoint
 from tests.support.watching import message, until
 
 
@@ -246,3 +248,13 @@ async def test_tls_needs_the_right_authority(mosquitto, watching, certificate):
     await trusting.has(50)
     assert "certificate is not trusted" in doubting.health.fault
     assert "mqtts://" in plain.health.fault
+
+
+async def test_a_socket_that_closes_just_after_a_write_is_not_watched(mosquitto):
+    errors = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: errors.append(context))
+    async with connect(read_endpoint(mosquitto.url("quakes"), Access())) as broker:
+        broker.overhear("quakes")
+        broker.abandon()
+        await asyncio.sleep(0.01)
+    assert errors == []
