@@ -22,6 +22,7 @@ from monitor.report import features, plots, summary, wording
 from monitor.report.briefing import Briefing
 from monitor.seismology.catalog import Unavailable
 from monitor.seismology.exposure import exposure
+from monitor.seismology.fields import Oval
 from monitor.seismology.geodesy import near
 from monitor.seismology.impact import Impact, impact
 from monitor.seismology.scales import SCALES
@@ -150,9 +151,11 @@ def _of_the_shaking(shaken: Impact, strike_is_ours: bool) -> Iterator[str]:
     yield from expected.caveats
     if any(zone.extrapolated for zone in expected.zones()) or any(one.out_of_range for one in shaken.readings):
         yield expected.range_caveat
-    if strike_is_ours and expected.estimate:
+    ovals = [zone.footprint for zone in expected.zones() if isinstance(zone.footprint, Oval)]
+    guessed = expected.rupture and expected.rupture.estimate
+    if strike_is_ours and (guessed or any(oval.major_km != oval.minor_km for oval in ovals)):
         yield "The fault's strike is taken from the aftershocks."
-    if expected.rupture and expected.rupture.estimate:
+    if guessed:
         yield "The rupture is drawn centred on the epicentre, but may lie mostly to one side of it."
     yield "Only towns of 15,000 people or more are counted, each whole at its centre. Villages are left out."
 

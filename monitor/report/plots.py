@@ -96,8 +96,8 @@ def _frequencies(axes: Axes, found: Statistics) -> None:
         axes.axvline(mc, color="black", linestyle=":", linewidth=1, label=f"Mc = {mc:.1f}")
         if not isinstance(law, Unavailable):
             ends = np.array([mc, bins.magnitude[-1]])
-            axes.plot(ends, 10 ** (law.a - law.b * ends), _FIT, label=f"b = {law.b:.2f} ± {law.b_error:.2f}")
-    axes.set(xlabel="Magnitude", ylabel="Events", yscale="log", ylim=(0.7, max(2 * bins.at_least[0], 20)))
+            axes.plot(ends, 10 ** (law.a - law.b * ends), _FIT, label=f"b = {wording.with_error(law.b, law.b_error)}")
+    axes.set(xlabel="Magnitude", ylabel="Events", yscale="log", ylim=(0.7, max(bins.at_least[0] ** 1.25, 20)))
     axes.legend(loc="upper right", frameon=False)
 
 

@@ -35,7 +35,7 @@ def figures(found: Statistics, mc_given: bool = False) -> dict[str, str]:
     rows["b-value"] = (
         law.reason
         if isinstance(law, Unavailable)
-        else f"{law.b:.2f} ± {law.b_error:.2f} (maximum likelihood, {law.count:,} events)"
+        else f"{wording.with_error(law.b, law.b_error)} (maximum likelihood, {law.count:,} events)"
     )
     rows["Omori fit"] = (
         decay.reason

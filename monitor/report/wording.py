@@ -45,6 +45,11 @@ def chance(probability: float) -> str:
     return f"{probability:.1%}" if probability < 0.1 else f"{probability:.0%}"
 
 
+def with_error(value: float, error: float) -> str:
+    digits = 2 if error >= 0.01 else 3
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
+
+
 def number(value: float) -> str:
     """To about two digits, with no exponent."""
     return f"{value:,.{max(0, 1 - math.floor(math.log10(value))) if value > 0 else 0}f}"

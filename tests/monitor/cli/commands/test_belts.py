@@ -93,3 +93,10 @@ def test_no_events_give_an_empty_collection(cli, tmp_path):
     arguments = "belts", as_csv(fault(20), tmp_path / "a.csv"), "--min-magnitude=9"
     assert json.loads(cli(*arguments, "--format=geojson")[1])["features"] == []
     assert "Sequences: none" in cli(*arguments)[1]
+
+
+@pytest.mark.shared
+def test_the_plates_share_out_the_worlds_earthquakes(cli, belts, shared):
+    catalogue = shared / "data/catalogues/global_m6_1970_2023_comcat.csv"
+    plates = belts(catalogue, "--kind=layer", "--layer", shared / "data/tectonics/PB2002_plates.json")
+    assert sum(plate["events"] for plate in plates) == json.loads(cli("stats", catalogue, "--format=json")[1])["count"]
