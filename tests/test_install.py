@@ -48,8 +48,9 @@ def repository(tmp_path_factory):
     folder = tmp_path_factory.mktemp("repository")
     for name in PACKAGES:
         shutil.copytree(ROOT / name, folder / name)
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, folder)
+    (folder / "docs").mkdir()
+    for name in ("pyproject.toml", "README.md", "LICENSE", "docs/data.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder / name)
     for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m all"):
         run("git", *command.split(), cwd=folder, env={"PATH": os.environ["PATH"]})
     run("git", "clean", "-fdx", cwd=folder, env={"PATH": os.environ["PATH"]})
@@ -81,6 +82,7 @@ def test_the_demo_runs_outside_the_checkout_with_no_network(repository, tmp_path
     for path in (path for name in PACKAGES for path in (repository / name).rglob("*")):
         assert (library / path.relative_to(repository)).exists()
     assert sum(path.stat().st_size for path in (library / "monitor/data").iterdir()) < 25e6
+    assert list(library.glob("quakeshade-*/licenses/docs/data.md")), "the data has lost its credits"
 
     (library / "no_sockets.py").write_text(NO_SOCKETS)
     (library / "no_sockets.pth").write_text("import no_sockets")
