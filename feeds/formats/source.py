@@ -43,7 +43,7 @@ class Source:
     ) -> "Source":
         with open_() as stream:
             start = stream.read(HEAD_BYTES)
-        encoding = _encoding(start)
+        encoding = encoding_of(start)
         return cls(
             open_, io.TextIOWrapper(io.BytesIO(start), encoding, "replace").read(), encoding, catalog, options, note
         )
@@ -61,7 +61,7 @@ class Source:
                     yield number, line
 
 
-def _encoding(start: bytes) -> str:
+def encoding_of(start: bytes) -> str:
     """Text that is valid Unicode is never guessed at: the guesser can take repetitive Chinese for Cyrillic."""
     unicode = json.detect_encoding(start)
     if unicode != "utf-8" or "\ufffd" not in start.decode(unicode, "replace")[:-1]:

@@ -38,8 +38,8 @@ def syntax_mistake(error: Exception, content: bytes) -> str:
     advice = ""
     if "\\" in line:
         advice = r"; put a path with backslashes in single quotes: 'C:\data'"
-    elif re.search("[“”‘’，＝]", line):
-        advice = "; use plain quotes, commas and equals signs"
+    elif re.search("[“”‘’，＝\xa0\u3000]", line):
+        advice = "; use plain quotes, spaces, commas and equals signs"
     elif str(error).startswith("Invalid value"):
         advice = "; text goes in quotes, and true and false in lower case"
     elif re.search(r"=\s*-?\d+,\d", line):

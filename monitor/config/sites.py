@@ -44,16 +44,16 @@ def read_sites(path: Path) -> tuple[Site, ...]:
 
 
 def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    from feeds.formats.source import encoding_of
 
     with path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; list fewer sites")
-    decoded = from_bytes(content).best()
-    if decoded is None:
-        raise ValueError("it is not text; save it as CSV in UTF-8")
-    return str(decoded)
+    try:
+        return content.decode(encoding_of(content))
+    except UnicodeError:
+        raise ValueError("it is not text; save it as CSV in UTF-8") from None
 
 
 def _sites(text: str) -> tuple[Site, ...]:

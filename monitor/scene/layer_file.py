@@ -1,5 +1,7 @@
 """The features of a GIS file, in longitude and latitude."""
 
+import contextlib
+import json
 import re
 import warnings
 from collections.abc import Iterator
@@ -51,6 +53,8 @@ def read_features(path: Path, encoding: str | None = None) -> list[Feature]:
 
     if not path.exists():
         raise QuakeshadeError(f"{path}: no such file; check the path of the layer")
+    if path.is_file() and not path.stat().st_size:
+        raise QuakeshadeError(f"{path}: the file is empty; save the layer again")
     warnings.filterwarnings("ignore", module="pyogrio")
     features: list[Feature] = []
     try:
@@ -69,7 +73,19 @@ def read_features(path: Path, encoding: str | None = None) -> list[Feature]:
         ) from error
     except (DataSourceError, DataLayerError, OSError) as error:
         raise QuakeshadeError(f"{path}: not a readable layer{_cause(error)}; save it as {_FORMATS}") from error
+    if path.suffix.lower() in (".geojson", ".json"):
+        _check_none_skipped(path, len(features))
     return features
+
+
+def _check_none_skipped(path: Path, count: int) -> None:
+    """GDAL passes silently over a member of `features` that does not call itself one."""
+    content = path.read_bytes()
+    if content.count(b'"geometry"') > count:
+        with contextlib.suppress(ValueError, LookupError, AttributeError, TypeError):
+            for number, member in enumerate(json.loads(content)["features"], 1):
+                if "attributes" not in member and member.get("type") != "Feature":  # Esri's JSON has no type.
+                    raise QuakeshadeError(f'{path}: feature {number} must have "type": "Feature"; correct it')
 
 
 def _cause(error: Exception) -> str:

@@ -38,6 +38,11 @@ def test_chinese_from_excel(tmp_path):
     assert read_sites(saved(tmp_path, text, "gbk"))[0] == Site(name="紫坪铺水库", longitude=103.57, latitude=31.03)
 
 
+def test_utf8_is_never_taken_for_a_code_page(tmp_path):
+    text = "name,longitude,latitude\nDam 👨‍🔬 ✅,38.32,37.48\nPort of Valparaíso,-71.63,-33.04\n"
+    assert read_sites(saved(tmp_path, text))[1].name == "Port of Valparaíso"
+
+
 def test_names_are_optional_and_stay_plain_text(tmp_path):
     assert read_sites(saved(tmp_path, "lon,lat\n1,2\n"))[0].name == "Site 1"
     assert read_sites(saved(tmp_path, 'name,lon,lat\n"Dam, \x1b[2Jupper",1,2\n'))[0].name == "Dam,  [2Jupper"

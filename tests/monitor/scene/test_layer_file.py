@@ -131,7 +131,8 @@ def test_a_link_in_a_file_is_not_followed(tmp_path, web_server):
     ("name", "content", "cause"),
     [
         ("a.geojson", None, "no such file"),
-        ("a.geojson", b"", "not a readable layer"),
+        ("a.geojson", b"", "is empty"),
+        ("a.json", b'{"type":"FeatureCollection","features":[{"type":"feature","geometry":null}]}', "feature 1 must"),
         ("a.geojson", b'{"type": "FeatureCollection", "features": [{"type": "Feat', "not a readable layer"),
         ("a.geojson", b'{"type": "Polygon", "coordinates": ' + b"[" * 100_000, "not a readable layer"),
         ("a.geojson", b'{"type": "Point", "coordinates": [31.2, 103.5]}', "swap the two"),
@@ -144,7 +145,7 @@ def test_a_link_in_a_file_is_not_followed(tmp_path, web_server):
         ("a.gmt", b">\n103,5 31,2\n", "line 2"),
         ("a.gmt", "> 龙门山\n103 31\n104 32\n".encode("gbk"), "encoding"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, content, cause):
     if content is not None:
