@@ -31,7 +31,7 @@ _SHOTS_S = {"warning": 25, "first-hour": 3600}
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
-    """At what --camera says, or else at the events, or else at the operator's layers, or else at the elevation files."""
+    """At what --camera says, or else at the events, the operator's layers or the elevation files."""
     desk = display.desk
     desk.map.show_volumes = viewing.show_volumes
     desk.map.view = View(desk.map.view.camera, display.lay_out(size))

@@ -60,6 +60,10 @@ class Relief:
         for _, make in sorted(makers, key=lambda entry: -round(entry[0].step_south, 9)):
             self._patches.append(make())
 
+    def file_corners(self) -> Array:
+        """Two opposite corners of each elevation file."""
+        return np.reshape([dem.lattice.box for dem, _, _ in self._files], (-1, 2))
+
     def _blend_apron(self, dem: Dem, apron: Grid) -> Patch:
         return patch.blend(apron, self._resident(patch.margin(apron.lattice)), None, dem.grid.lattice.step_south)
 

@@ -75,6 +75,11 @@ def test_with_no_camera_the_layers_are_framed_even_across_the_antimeridian(rende
     assert 0.15 < painted.mean() == painted[1:-1, 1:-1].sum() / painted.size
 
 
+def test_with_nothing_else_to_frame_an_elevation_file_is(render, tmp_path):
+    dem = write_dem(tmp_path / "plateau.tif", lambda x, y: 7000, 10, 50, 0.005, (40, 60))
+    assert 0.1 < (render("--bare", "--dem", dem, size="96x64").positions[..., 2] > 6900).mean() < 0.9
+
+
 def test_a_picture_shows_what_was_known_at_its_moment_from_a_file_or_the_store(render, tmp_path, log, store_path):
     first, second = quake("net:a", magnitude=5.5), quake("net:b", 7200, 150, magnitude=5.5)
     receive(log, first, at=first.origin_time)
