@@ -1,7 +1,7 @@
 # The hub. From the top of the repository: docker build -f deploy/Dockerfile -t quakeshade .
 FROM python:3.11-slim-bookworm
 
-# The wheels of rasterio and pyogrio need Expat.
+# rasterio's wheel needs Expat.
 RUN apt-get update && apt-get install -y --no-install-recommends libexpat1 && rm -rf /var/lib/apt/lists/*
 
 RUN --mount=type=bind,target=/source pip install --no-cache-dir --constraint /source/constraints.txt /source

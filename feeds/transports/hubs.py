@@ -108,6 +108,7 @@ def _ours(hub: str, health: Health, skew_s: float, now: float) -> Health:
         health,
         feed=relayed_name(hub, plain(health.feed) or "?"),
         fault=plain(health.fault),
+        rejects=min(max(health.rejects, 0), 2**53),
         since=moved(health.since) or now,
         last_heartbeat=moved(health.last_heartbeat),
         last_report=moved(health.last_report),

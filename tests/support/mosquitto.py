@@ -61,6 +61,10 @@ class Mosquitto:
         self.settings.update(settings)
         self.start()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def send_signal(self, number):
         self._process.send_signal(number)
 

@@ -210,11 +210,12 @@ def test_nonsense_on_a_hubs_topics_is_counted_and_harms_nothing(network, mosquit
     console = network.console("one").hears("a")
     shelf = {"id": "shelf:1", "below_magnitude": 9, "circle": [100, 30, 500], "reason": "r", "who": "w", "until": 1e300}
     deed = {"version": 1, "time": time.time(), "what": "shelved", "who": "w"}
-    feeds = [{"feed": "\x1b[2J", "state": "up", "since": -1e300, "last_report": 1e300}]
+    feeds = [{"feed": "\x1b[2J", "state": "up", "since": -1e300, "last_report": 1e300, "rejects": 10**400}]
     for topic, payload in [
         *((topic, junk) for topic in ("hubs/x", "reports/x", "actions/x") for junk in ("{", "[" * 100_000, "null")),
         ("hubs/x", '{"time": NaN, "feeds": []}'),
         ("hubs/x", '{"time": 1, "feeds": [], "version": 2}'),
+        ("hubs/x", '{"time": 1, "feeds": [{"feed": "f", "state": "down", "since": NaN}]}'),
         ("actions/x", json.dumps({**deed, "shelf": shelf})),
         ("actions/x", json.dumps({**deed, "shelf": {**shelf, "until": time.time() + 60, "circle": [0, 0, -1]}})),
         ("hubs/odd", json.dumps({"time": 1, "feeds": feeds})),

@@ -80,3 +80,21 @@ def test_a_backup_in_a_flood_is_a_whole_store_of_one_moment(network, mosquitto, 
         status, _, errors = cli("store", "backup", target, "--store", hub.store)
         assert (status, cause in errors) == (1, True)
     assert not list(tmp_path.glob(".backup*"))
+
+
+def test_a_window_feeds_the_watchdog_and_takes_an_acknowledgement_from_the_hub(
+    network, mosquitto, open_window, tmp_path, monkeypatch, cli
+):
+    hub = network.hub("a")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0quakeshade-{os.getpid()}")
+        systemd.settimeout(90)
+        monkeypatch.setenv("NOTIFY_SOCKET", f"@quakeshade-{os.getpid()}")
+        (tmp_path / "console.toml").write_text('sites.places = [{ name = "Plant", longitude = 100, latitude = 30 }]')
+        operator = open_window("live", "--config", "console.toml", "--feed", mosquitto.url("out"), "--size", "640x400")
+        assert [systemd.recv(99) for _ in range(2)] == [b"READY=1\nWATCHDOG=1"] * 2
+    wait_until(lambda: "hub a: heard" in operator.log.read_text(), "the hub")
+    publish(mosquitto, [quake("a:x", just_now(), 60, magnitude=7.0)])
+    operator.sees("LIVE", "1 unacknowledged")
+    wait_until(lambda: "acknowledged" in cli("alarms", "acknowledge", "--all", "--store", hub.store)[2], "its alarm")
+    operator.sees("LIVE", "0 unacknowledged")
