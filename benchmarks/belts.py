@@ -62,6 +62,7 @@ def new_event(changes: list[Change]) -> None:
             f"after {before:,} events: from scratch {costs[0]:.0f} ms; a new event "
             f"{np.median(costs[1:]):.1f} ms median, {np.mean(costs[1:]):.1f} mean, {max(costs[1:]):.0f} worst"
         )
+        print(f"  recomputed in all: {belts.counters}")
 
 
 def loading() -> None:

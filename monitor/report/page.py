@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
@@ -14,6 +15,7 @@ from PIL import Image
 
 from feeds.errors import QuakeshadeError
 from feeds.report import Report
+from monitor import data
 from monitor.belts.findings import Findings, find_belts
 from monitor.belts.sequences import oriented
 from monitor.belts.strips import NOTICE
@@ -30,6 +32,7 @@ from monitor.seismology.statistics import Statistics, statistics
 from monitor.seismology.towns import towns
 from monitor.store.event import Event
 
+_FIRST_CJK = "\u2e80"
 _TOWNS_NAMED = 8
 _DISAGREEMENT = 0.3
 """Between two solutions' magnitudes, that is worth a mention."""
@@ -64,7 +67,24 @@ def page(briefing: Briefing) -> str:
     environment.filters |= {"size": wording.size, "chance": wording.chance, "grouped": "{:,}".format}
     template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
     context |= {"briefing": briefing, "findings": findings, "mark": mark, "strip_notice": NOTICE}
-    return template.render(context, position=wording.position, standing=_standing)
+    context |= {"position": wording.position, "standing": _standing}
+    text = template.render(context, font="")
+    letters = "".join(letter for letter in set(text) if letter >= _FIRST_CJK)
+    return template.render(context, font=_font_for(letters)) if letters else text
+
+
+def _font_for(letters: str) -> str:
+    """The reader's machine may have no font for Chinese and Japanese."""
+    from fontTools.subset import Options, Subsetter
+    from fontTools.ttLib import TTFont
+
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    with TTFont(data.path("wqy-microhei.ttf"), recalcTimestamp=False) as font, io.BytesIO() as file:
+        subsetter = Subsetter(Options(layout_features=[], hinting=False))
+        subsetter.populate(text=letters)
+        subsetter.subset(font)
+        font.save(file)
+        return _embedded("font/ttf", file.getvalue())
 
 
 def _embedded(kind: str, content: bytes) -> str:

@@ -1,7 +1,11 @@
+import base64
+import io
+import re
 import time
 from dataclasses import replace
 
 import pytest
+from fontTools.ttLib import TTFont
 
 from feeds.delivery import Health
 from monitor.alarms.journal import Journal
@@ -31,6 +35,8 @@ def test_a_sequence_has_its_map_times_towns_statistics_and_doubts_in_one_file(cl
     assert page.words(page.tree.find(".//h1")) == f"M 7.2, {MARKUP}"
     assert not page.tree.xpath("//script|//link|//iframe|//*[@onerror]|//*[@class='watermark']")
     assert all(address.startswith("data:") for address in page.tree.xpath("//@src|//@href"))
+    font = re.search(r"font/ttf;base64,([^)]*)", page.tree.findtext(".//style"))[1]
+    assert set(map(chr, TTFont(io.BytesIO(base64.b64decode(font))).getBestCmap())) == set("汶川")
     event = dict(page.rows("event"))
     assert event["Origin time"].startswith("2020-09-13 12:26:40 UTC")
     assert "2020-09-13 20:26:40 UTC+08:00" in event["Local time"]
