@@ -51,7 +51,7 @@ def _records(lines: Iterator[Line], separator: str) -> Iterator[Line | Rejected]
     ahead: deque[Line] = deque()
     while line := (ahead.popleft() if ahead else next(lines, None)):
         number, text = line
-        bare = text = text.replace("\0", " ").lstrip("\ufeff")
+        bare = text = text.replace("\0", " ")
         if '"' in text and opening.search(bare := quoted_cell.sub("", text)):
             ahead.extend(islice(lines, _MAX_LINES_IN_A_CELL - len(ahead)))
             for taken, (_, more) in enumerate(ahead, 1):

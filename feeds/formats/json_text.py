@@ -73,7 +73,7 @@ def _read_xml(text: str, line: int, outer: Source) -> Records:
 
 def _is_json_lines(head: str) -> bool:
     """A whole value on the first line and more below it; or, after a damaged first line, whole objects."""
-    first, *others = [line.strip() for line in head.lstrip().split("\n", 3)[:3]]
+    first, *others = [line.strip().lstrip("\ufeff") for line in head.lstrip().split("\n", 3)[:3]]
     if first.startswith('"<') and _is_whole(first):
         return True
     if not any(others) or first.endswith(("[", "{")):

@@ -57,7 +57,8 @@ class Source:
             for number, line in enumerate(iter(partial(stream.readline, limit), ""), 1):
                 if len(line) == limit:
                     raise QuakeshadeError(f"line {number} is longer than the limit of {limit >> 20} MiB")
-                if not line.isspace():
+                # Each of several joined files may start with a byte-order mark.
+                if (line := line.lstrip("\ufeff")) and not line.isspace():
                     yield number, line
 
 

@@ -126,3 +126,8 @@ def test_messages_need_neither_pandas_nor_obspy():
         "print({'pandas', 'obspy', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["FDSN text", "a line of FDSN text", "CSV", "ZMAP", "hypoDD", "JMA", "Wolfx JMA"])
+def test_joined_files_may_each_have_a_byte_order_mark(name):
+    assert records(f"\ufeff{MESSAGES[name].strip()}\n" * 3) == [only(MESSAGES[name])] * 3
