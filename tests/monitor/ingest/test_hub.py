@@ -89,6 +89,7 @@ def test_consoles_share_a_night_and_a_late_one_catches_up_in_silence(network, mo
 
 
 def test_two_hubs_double_nothing_and_either_is_enough(network, mosquitto):
+    mosquitto.restart(max_queued_messages=100)  # Catching up must not depend on a long queue.
     a, b, now = network.hub("a"), network.hub("b"), just_now()
     console = network.console("one", grace_s=5).hears("a", "b")
     small = [quake(f"net:e{n}", now - 30 * n, 900, magnitude=2.0) for n in range(600)]
