@@ -19,7 +19,7 @@ READERS = [
     "report -o a.html",
     "publish --to BROKER",
 ]
-NO_OPENGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull, "LIBGL_DEBUG": "quiet", "LIBGL_DRIVERS_PATH": os.devnull}
+NO_OPENGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull, "LIBGL_DRIVERS_PATH": os.devnull}
 
 
 @pytest.fixture
@@ -81,7 +81,8 @@ def test_a_bad_file_closes_the_window(words, tmp_path, display, command, cause):
 )
 def test_a_machine_without_opengl(words, display, command, windowed):
     done = quakeshade(*words(command), env=os.environ | NO_OPENGL | ({"DISPLAY": display} if windowed else {}))
-    assert_one_line(done.returncode, done.stdout, done.stderr, "OpenGL 3.3 is not available")
+    ours = "".join(line for line in done.stderr.splitlines(True) if not line.startswith("libGL error"))
+    assert_one_line(done.returncode, done.stdout, ours, "OpenGL 3.3 is not available")
 
 
 @pytest.mark.parametrize("library", ["libEGL.so.1", "libX11.so.6"])

@@ -81,6 +81,20 @@ def test_an_edit_rebuilds_only_what_changed_and_looks_as_a_fresh_start_does(tmp_
         assert (shoot(layers, camera).picture == shoot(open_layers(path), camera).picture).all()
 
 
+def test_a_running_window_follows_its_layer_file(tmp_path, open_window, mosquitto):
+    def shown(colour):
+        return (operator.picture() == colour).all(axis=-1).sum() > 300
+
+    path = geojson(tmp_path / "a.geojson", feature(BOXES[2], fill="f0f", fill_opacity=1))
+    (tmp_path / "room.toml").write_text("map.built_in = []")
+    view = "--config", "room.toml", "--layer", path, "--camera", "35.15,37.8,100", "--size", "640x400"
+    operator = open_window("live", "--feed", mosquitto.url("quakes"), *view)
+    wait_until(lambda: shown((255, 0, 255)), "the layer")
+    geojson(path, feature(BOXES[3], fill="0f0", fill_opacity=1))
+    wait_until(lambda: shown((0, 255, 0)), "the edit")
+    assert not shown((255, 0, 255))
+
+
 def test_a_half_written_or_missing_file_keeps_its_shapes_until_it_is_whole(tmp_path, open_layers, caplog):
     path = geojson(tmp_path / "a.geojson", *map(belt, BOXES[:2]))
     layers = open_layers(path)
