@@ -19,6 +19,7 @@ from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.config.alarms import OutputSection
 from monitor.config.feed import FeedSection
+from monitor.config.hub import HubSection
 from monitor.config.layer import LayerSection
 
 Verdict = Literal["ok", "warning", "FAILED"]
@@ -44,6 +45,8 @@ def examine(config: Config, store: Path | None, feeds: Sequence[FeedSection] | N
         yield _try("sites", lambda: ("ok", f"{len(config.sites.read())} are watched"))
     for output in config.alarms.output:
         yield _try("alarm output", _output, output)
+    if config.hub.publish is not None:
+        yield _try("hub", _hub, config.hub)
     yield _try("OpenGL", _opengl)
     yield _try("sound", _sound, config.alarms.sound)
     if store:
@@ -93,6 +96,31 @@ def _output(section: OutputSection) -> Outcome:
 
     open_output(section, lambda subject, text: None)
     return "ok", f"{shown(section.url)} is well formed; nothing was sent to it"
+
+
+def _hub(section: HubSection) -> Outcome:
+    import aiomqtt
+
+    from feeds.transports.broker import connect
+    from feeds.transports.mqtt import read_broker, read_topic
+
+    endpoint = read_broker(section.publish or "", section.access)
+    read_topic(endpoint, aiomqtt.Topic)
+
+    async def call() -> Outcome:
+        try:
+            async with connect(endpoint):
+                return "ok", f"{endpoint.name} lets us in; nothing was published"
+        except QuakeshadeError as error:
+            return "FAILED", f"{endpoint.name}: {error}"
+
+    with _runner() as runner:
+        return runner.run(call())
+
+
+def _runner() -> asyncio.Runner:
+    """aiomqtt needs a selector loop, which is not the default everywhere."""
+    return asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
 
 
 def _opengl() -> Outcome:
@@ -172,8 +200,7 @@ def _feeds(sections: Sequence[FeedSection]) -> Iterator[Finding]:
     async def together() -> list[Finding]:
         return await asyncio.gather(*map(_reach, feeds))
 
-    # aiomqtt needs a selector loop, which is not the default everywhere.
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+    with _runner() as runner:
         yield from runner.run(together())
 
 

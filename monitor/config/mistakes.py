@@ -22,10 +22,12 @@ _EXPECTED = {
     "string_type": "text in quotes",
     "tuple_type": "a list in [brackets]",
 }
-_LIMITS = {
+_CONSTRAINED = {
     "greater_than": "more than {:g}",
     "greater_than_equal": "at least {:g}",
+    "less_than": "less than {:g}",
     "less_than_equal": "at most {:g}",
+    "string_pattern_mismatch": "text that matches {}",
 }
 _SECRET = re.compile(r"://|@|pass|secret|token|user", re.IGNORECASE)
 
@@ -57,8 +59,8 @@ def expectation(mistake: ErrorDetails) -> str:
         return "it is required, but missing"
     if kind == "too_long":
         return f"expected {mistake['ctx']['max_length']} values, not {len(given)}"
-    if kind in _LIMITS:
-        wanted = _LIMITS[kind].format(*mistake["ctx"].values())
+    if kind in _CONSTRAINED:
+        wanted = _CONSTRAINED[kind].format(*mistake["ctx"].values())
     else:
         wanted = _EXPECTED.get(kind) or mistake["msg"].removeprefix("Input should be ")
     # Addresses and passwords must stay out of logs, even under the wrong key.

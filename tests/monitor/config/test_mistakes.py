@@ -30,6 +30,7 @@ def read(tmp_path, text, encoding="utf-8"):
         ("terrain.exaggeration = 'high'", "terrain.exaggeration: expected a number, not 'high'"),
         ("terrain.exaggeration = true", "terrain.exaggeration: expected a number, not true"),
         ("display.history_hours = nan", "display.history_hours: expected a finite number, not nan"),
+        ("hub.name = 'a b'", "hub.name: expected text that matches"),
         ("display.monitor = 1.5", "display.monitor: expected a whole number, not 1.5"),
         ("alarms.sound = 'loud'", "alarms.sound: expected true or false, not 'loud'"),
         ("[[shaking.region]]\nbounds = [1, 2, 3, 4, 5]", "shaking.region[1].bounds: expected 4 values, not 5"),

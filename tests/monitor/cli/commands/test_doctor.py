@@ -27,6 +27,7 @@ def test_a_sound_room_passes_and_nothing_is_changed(tmp_path, log, store_path, m
         feed = [{{ source = '{mosquitto.url("quakes")}' }}]
         layer = [{{ file = 'belts.geojson' }}]
         terrain.exaggeration = 2
+        hub.publish = '{mosquitto.url("quakes")}'
         sites.places = [{{ name = 'Dam', longitude = 38, latitude = 37 }}]
         alarms = {{ sound = false, output = [{{ url = '{server.url}/siren' }}] }}
     """)
@@ -34,7 +35,7 @@ def test_a_sound_room_passes_and_nothing_is_changed(tmp_path, log, store_path, m
         done = quakeshade("doctor", "--config", config, "--feed", server.url, env=os.environ | {"DISPLAY": display})
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
     passed = [subject for verdict, subject, _ in findings(done) if verdict == "ok" and subject != "OpenGL"]
-    assert passed == ["configuration", "layer", "terrain", "sites", "alarm output", "sound", "store", "feed", "feed"]
+    assert ", ".join(passed) == "configuration, layer, terrain, sites, alarm output, hub, sound, store, feed, feed"
     assert "drapes a test shape correctly" in done.stdout
     assert "no display" not in done.stdout
     assert (log.last_seq, [request.path for request in server.requests]) == (1, ["/"])
@@ -53,14 +54,15 @@ def test_each_fault_is_named_and_hides_no_other(tmp_path, web_server):
         layer = [{{ file = 'none.shp' }}]
         terrain.dem = ['none.tif']
         sites.file = 'none.csv'
+        hub.publish = 'mqtt://127.0.0.1:{port}/out'
         alarms.output = [{{ url = 'siren' }}]
     """)
     done = quakeshade("doctor", "--config", config, env=os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull})
-    causes = ["none.shp", "none.tif", "none.csv", "no such output", "OpenGL 3.3", "not a Quakeshade store"]
-    causes += ["no such feed", "connection refused", "cannot be read"]
+    causes = ["none.shp", "none.tif", "none.csv", "no such output", "/out: connection refused", "OpenGL 3.3"]
+    causes += ["not a Quakeshade store", "no such feed", "connection refused", "cannot be read"]
     failures = [text for verdict, _, text in findings(done) if verdict == "FAILED"]
     assert [cause for cause, text in zip(causes, failures, strict=True) if cause not in text] == []
-    assert (done.returncode, done.stderr) == (1, "quakeshade: 9 of 11 checks failed\n")
+    assert (done.returncode, done.stderr) == (1, "quakeshade: 10 of 12 checks failed\n")
     assert "hunter2" not in done.stdout
 
 
