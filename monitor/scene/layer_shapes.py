@@ -6,7 +6,7 @@ A shape's key is its geometry, so inserting a feature into a file leaves every o
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -46,6 +46,8 @@ class LayerShapes:
     features: dict[Hashable, Feature] = field(default_factory=dict)
     """Of each shape."""
     complaints: list[str] = field(default_factory=list)
+    strips: dict[tuple[bytes, float], shapely.Geometry] = field(default_factory=dict)
+    """By trace and width. They are slow to make, so the next reading of the file takes them over."""
 
 
 def _over(under: Look, over: Look) -> Look:
@@ -161,7 +163,7 @@ def _by_kind(geometry: shapely.Geometry) -> list[tuple[int, shapely.Geometry]]:
 
 
 def _drawn(
-    kind: int, geometry: shapely.Geometry, look: Look, stylist: _Stylist
+    kind: int, geometry: shapely.Geometry, look: Look, stylist: _Stylist, widen: Callable[..., shapely.Geometry]
 ) -> Iterator[tuple[Ellipse | shapely.Geometry, Style | None]]:
     areas = []
     if kind == _AREA:
@@ -172,7 +174,7 @@ def _drawn(
     elif kind == _POINT:
         yield geometry, stylist.marker(look)
     elif look.width_km:
-        areas = [strip(geometry, 1000 * look.width_km)]
+        areas = [widen(geometry, 1000 * look.width_km)]
     else:
         yield geometry, stylist.stroke(look) if kind == _LINE else stylist.trace(look)
     for area in areas:
@@ -180,8 +182,16 @@ def _drawn(
         yield area, stylist.stroke(look)
 
 
-def layer_shapes(features: list[Feature], settings: LayerSection, number: int) -> LayerShapes:
-    result = LayerShapes()
+def layer_shapes(
+    features: list[Feature], settings: LayerSection, number: int, before: LayerShapes | None = None
+) -> LayerShapes:
+    result, known = LayerShapes(), before.strips if before else {}
+
+    def widen(trace: shapely.Geometry, width_m: float) -> shapely.Geometry:
+        key = trace.wkb, width_m
+        result.strips[key] = known[key] if key in known else strip(trace, width_m)
+        return result.strips[key]
+
     if not features:
         result.complaints.append("it has no features")
     elif settings.by:
@@ -200,7 +210,7 @@ def layer_shapes(features: list[Feature], settings: LayerSection, number: int) -
         look = stylist.look(feature)
         repeats[feature.identity] += 1
         for its_kind, part in _by_kind(geometry) if mix else [(kind, geometry)]:
-            for index, (ground, style) in enumerate(_drawn(its_kind, part, look, stylist)):
+            for index, (ground, style) in enumerate(_drawn(its_kind, part, look, stylist, widen)):
                 if style:
                     key = number, feature.identity, repeats[feature.identity], its_kind, index
                     result.shapes[key], result.features[key] = Shape(ground, style), feature

@@ -21,6 +21,7 @@ from monitor.terrain.bounds import HeightBounds
 from monitor.terrain.ellipsoid import METRES_PER_DEGREE, Array
 from monitor.volumes import footprint
 from monitor.volumes.cache import VolumeCache
+from monitor.volumes.detail import FINEST_M
 from monitor.volumes.occluder import Edit, OccluderBuilder
 from monitor.volumes.shapes import Ellipse, Fill, Shape
 
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _WATCH_INTERVAL_S = 0.25
 _MOST_COMPLAINTS = 5
+_BUILT_IN_FINEST_M = 5.0
 _BUILT_IN: dict[str, dict[str, object]] = {
     "belts": {
         "name": translatable("Seismic belts (derived)"),
@@ -183,9 +185,9 @@ class Layers:
         try:
             unbuilt = self._unbuilt.pop(layer, None)
             features = read_features(path, layer.settings.encoding) if unbuilt is None else unbuilt
-            content = layer_shapes(features, layer.settings, layer.number)
+            content = layer_shapes(features, layer.settings, layer.number, layer.content)
             changes: dict[Hashable, Shape | None] = dict.fromkeys(layer.content.shapes)
-            edit = self._builder.update(changes | content.shapes)
+            edit = self._builder.update(changes | content.shapes, _BUILT_IN_FINEST_M if layer.built_in else FINEST_M)
         # One layer's fault must not take the others with it.
         except Exception as error:
             layer.fault = str(error) if isinstance(error, QuakeshadeError) else f"{path}: unexpected {error!r}"

@@ -108,6 +108,18 @@ def test_a_half_written_or_missing_file_keeps_its_shapes_until_it_is_whole(tmp_p
     assert not layers.layers[0].fault
 
 
+def test_only_the_strips_whose_trace_or_width_changed_are_widened_again(tmp_path, open_layers):
+    def strips(*widths_km):
+        traces = (shapely.LineString([(35, row), (36, row)]) for row in (36, 37, 38))
+        features = (feature(trace, width_km=km, stroke_width=0) for trace, km in zip(traces, widths_km, strict=True))
+        return geojson(tmp_path / "a.geojson", *features)
+
+    [layer] = (layers := open_layers(strips(5, 5, 5))).layers
+    before = list(layer.content.strips.values())
+    assert work_after(layers, lambda: strips(5, 9, 5)) == (1, 0, 1)
+    assert [old is new for old, new in zip(before, layer.content.strips.values(), strict=True)] == [True, False, True]
+
+
 def test_a_shapefiles_attributes_are_watched_too(tmp_path, open_layers):
     path = gis_file(tmp_path / "a.shp", BOXES[:2], {"fill": ["red", "red"]})
     gis_file(tmp_path / "b.shp", BOXES[:2], {"fill": ["red", "blue"]})
