@@ -3,13 +3,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint constraints
+.PHONY: demo test bench lint constraints
 
 demo: system-demo .venv/installed
 	$(BIN)/quakeshade demo
 
 test: system-test .venv/installed-dev
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+# Quakeshade and CesiumJS, back to back. Leave the machine otherwise idle.
+bench: system-bench .venv/installed
+	npm install --silent --prefix build/bench cesium@1.140.0 playwright-core@1.66.1
+	$(BIN)/python -m benchmarks.drawing build/bench
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

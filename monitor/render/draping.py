@@ -16,6 +16,8 @@ from monitor.volumes.shapes import Colour, Fill, Stroke
 from monitor.volumes.sight import Region, Sight
 
 _PICTURE_UNIT = 1
+_WORTH_A_FLUSH = 500
+"""Pieces. With fewer, a software driver loses more by revisiting the picture than it gains by starting early."""
 
 
 class Draper:
@@ -38,7 +40,8 @@ class Draper:
                 self._fill(mask, mask.style, underlay, sheet)
             else:
                 self._stroke(mask, mask.style, sheet, scale)
-            raw.flush()
+            if len(mask.rounds[0]) > _WORTH_A_FLUSH:
+                raw.flush()
         raw.scissor(None)
 
     def _fill(self, mask: Mask, style: Fill, underlay: Sheet, sheet: Sheet) -> None:

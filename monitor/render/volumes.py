@@ -34,7 +34,7 @@ class VolumeBuffer:
         uploads = self.cache.take_uploads()
         needed = max((address * UNIT_BYTES + words.nbytes for address, words in uploads), default=0)
         if needed > self._buffer.size:
-            larger = self._context.buffer(reserve=needed * 3 // 2 // UNIT_BYTES * UNIT_BYTES)
+            larger = self._context.buffer(reserve=needed * 5 // 4 // UNIT_BYTES * UNIT_BYTES)
             self._context.copy_buffer(larger, self._buffer)
             self._release_buffer()
             self._buffer = larger

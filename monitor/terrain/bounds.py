@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from monitor.terrain.ellipsoid import Array
 
 _SPAN = 6
 """A query reads at most this many nodes along each axis, from the finest level at which that is enough."""
+_BAND = 256
 
 
 class HeightBounds(Protocol):
@@ -32,11 +34,17 @@ class Depth:
     """Ground strays no more than `slack_m` plus this small share of its distance from the eye."""
 
 
-def _halve(values: Array, pick: np.ufunc) -> Array:
+def halve(values: Array, combine: np.ufunc, dtype: DTypeLike = None) -> Array:
+    """Combines each block of two by two. An odd last row or column is paired with itself."""
     rows, columns = values.shape
-    even = np.pad(values, ((0, rows % 2), (0, columns % 2)), "edge") if rows % 2 or columns % 2 else values
-    pairs = pick(even[::2], even[1::2])
-    return pick(pairs[:, ::2], pairs[:, 1::2])
+    result = np.empty((-(-rows // 2), -(-columns // 2)), dtype or values.dtype)
+    # In bands, since the memory of a large temporary array is seldom given back.
+    for top in range(0, rows, _BAND):
+        band = values[top : top + _BAND]
+        band = np.pad(band, ((0, len(band) % 2), (0, columns % 2)), "edge")
+        pairs = combine(band[::2], band[1::2], dtype=result.dtype)
+        result[top // 2 :][: len(pairs)] = combine(pairs[:, ::2], pairs[:, 1::2])
+    return result
 
 
 class BoundsTree:
@@ -46,7 +54,7 @@ class BoundsTree:
         self._levels = [(values, values)]
         while max(self._levels[-1][0].shape) >= _SPAN:
             low, high = self._levels[-1]
-            self._levels.append((_halve(low, np.minimum), _halve(high, np.maximum)))
+            self._levels.append((halve(low, np.minimum), halve(high, np.maximum)))
 
     def query(self, first: Array, last: Array) -> tuple[Array, Array]:
         """The extremes of each block between two rows of (row, column), both included."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from monitor.terrain.bounds import BoundsTree
+from monitor.terrain.bounds import BoundsTree, halve
 from monitor.terrain.ellipsoid import Array
 
 _CUBIC = np.array([[1, -3, 3, -1], [4, 0, -6, 3], [1, 3, 3, -3], [0, 0, 0, 1]], np.float32) / 6
@@ -108,9 +108,9 @@ class Grid:
         if self._zero_outside:
             columns = 0 if lattice.wraps else 2
             lattice, values = lattice.grown(columns, 2), np.pad(values, ((2, 2), (columns, columns)))
-        even = np.pad(values, ((0, lattice.rows % 2), (0, lattice.columns % 2)), "edge")
-        pairs = np.add(even[::2], even[1::2], dtype=np.float32)
-        return Grid(lattice.coarser(2), (pairs[:, ::2] + pairs[:, 1::2]) / 4, self._zero_outside)
+        means = halve(values, np.add, np.float32)
+        means /= 4
+        return Grid(lattice.coarser(2), means, self._zero_outside)
 
     @functools.cached_property
     def _bounds(self) -> BoundsTree:

@@ -52,8 +52,9 @@ class Selection:
 
 
 class Quadtree:
-    def __init__(self, relief: Relief, imagery: TileStream | None = None, capacity: int = 1500) -> None:
-        self.relief, self._imagery, self._capacity = relief, imagery, capacity
+    def __init__(self, relief: Relief, imagery: TileStream | None = None, spare: int = 600) -> None:
+        """It keeps `spare` tiles beyond those that the view needs."""
+        self.relief, self._imagery, self._spare = relief, imagery, spare
         self._lowest_m = float(relief.height_range(np.array([[-180.0, -90, 180, 90]]))[0][0])
         self.tiles = OrderedDict((key, build_tile(key, relief, imagery)) for key in ROOTS)
         """Least recently used first."""
@@ -171,7 +172,7 @@ class Quadtree:
                 chosen.append((distance_m, tile, coarse))
         for key in reversed(self._used):
             self.tiles.move_to_end(key)
-        while len(self.tiles) > max(self._capacity, len(self._used) + _MOST_QUEUED):
+        while len(self.tiles) > len(self._used) + self._spare:
             self.tiles.popitem(last=False)
         return self._finish(view, sorted(chosen, key=lambda entry: entry[0]))
 

@@ -72,10 +72,10 @@ def _stretches(lines: Array) -> tuple[Array, Array, Array]:
     return shapely.linestrings(points[source], indices=stretch), line[begins], along[begins]
 
 
-def build_curtains(lines: Array, owner: Array, bounds: HeightBounds) -> Batch:
+def build_curtains(lines: Array, owner: Array, bounds: HeightBounds, finest_m: float) -> Batch:
     """A unit holds a point, its distance along the line, and the low, high and bow of the segment from it."""
     stretches, line_of_stretch, start_steps = _stretches(lines)
-    levels = detail.levels(stretches, _cost, keep_valid=False)
+    levels = detail.levels(stretches, _cost, finest_m, keep_valid=False)
     points, piece = _subdivide(levels.geometry, _longest_deg(levels.curve_m))
     ahead, ground = _ahead(points, piece), to_ecef(*points.T)
 

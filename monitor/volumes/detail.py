@@ -30,20 +30,20 @@ class Levels(NamedTuple):
     """The tolerance of the next coarser level."""
 
 
-def levels(geometries: Array, cost: Callable[[Array, Array], Array], keep_valid: bool) -> Levels:
+def levels(geometries: Array, cost: Callable[[Array, Array], Array], finest_m: float, keep_valid: bool) -> Levels:
     """`cost` estimates the vertices of geometries whose curves are followed to given tolerances."""
     count = len(geometries)
-    finest = np.full(count, FINEST_M)
+    finest = np.full(count, finest_m)
     kept_cost = cost(geometries, finest)
     bounds = shapely.bounds(geometries)
     size_m = np.hypot(*(bounds[:, 2:] - bounds[:, :2]).T) * METRES_PER_DEGREE
     tolerance, active = size_m / (8 if keep_valid else 1), np.flatnonzero(kept_cost > (6 if keep_valid else 3))
     candidates = []
-    while len(active := active[tolerance[active] > _STEP * FINEST_M]):
+    while len(active := active[tolerance[active] > _STEP * finest_m]):
         moved_deg = _SIMPLIFYING_SHARE * tolerance[active] / METRES_PER_DEGREE
         simple = shapely.simplify(geometries[active], moved_deg, preserve_topology=keep_valid)
         # A small shape's edges cannot bow by more than the second of these.
-        curve = np.minimum((1 - _SIMPLIFYING_SHARE) * tolerance, size_m**2 / EQUATORIAL_RADIUS_M)[active].clip(FINEST_M)
+        curve = np.minimum((1 - _SIMPLIFYING_SHARE) * tolerance, size_m**2 / EQUATORIAL_RADIUS_M)[active].clip(finest_m)
         simple_cost = cost(simple, curve)
         candidates.append((active, simple, curve, moved_deg, simple_cost))
         active = active[simple_cost < 0.75 * _WORTHWHILE * kept_cost[active]]

@@ -5,7 +5,8 @@ terrain's level of detail do not enter into it. Building needs no GL and may run
 an Edit, is applied to the cache as a whole, so that old and new swap within one frame.
 """
 
-from collections.abc import Hashable, Mapping
+import itertools
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,13 +14,14 @@ import shapely
 
 from monitor.terrain.bounds import HeightBounds
 from monitor.volumes import ellipse, footprint
-from monitor.volumes.batch import Batch
+from monitor.volumes.batch import Batch, starts
 from monitor.volumes.curtain import build_curtains
+from monitor.volumes.detail import FINEST_M
 from monitor.volumes.prism import build_prisms
 from monitor.volumes.shapes import Ellipse, Fill, Shape, Stroke, Style
 
-_SHAPES_A_BATCH = 2000
-"""Bounds the builder's working memory, and how long it keeps another thread waiting."""
+_POINTS_A_BATCH, _POINTS_AN_ELLIPSE = 20_000, 10
+"""These bound the builder's working memory, and how long it keeps another thread waiting."""
 _ROUNDING_DEG = 1e-12
 """An area no wider than this is points in line, whose coordinates were rounded."""
 
@@ -39,8 +41,11 @@ class OccluderBuilder:
         self._bounds = bounds
         self._shapes: dict[Hashable, Shape] = {}
 
-    def update(self, changes: Mapping[Hashable, Shape | None]) -> Edit:
-        """None removes a shape. A shape that cannot be draped is refused with a reason, and harms no other."""
+    def update(self, changes: Mapping[Hashable, Shape | None], finest_m: float = FINEST_M) -> Edit:
+        """None removes a shape. A shape that cannot be draped is refused with a reason, and harms no other.
+
+        Edges are followed to within `finest_m`. For rough outlines, a few metres saves most of the mesh.
+        """
         edit = Edit()
         new: dict[type, dict[Hashable, Shape]] = {Ellipse: {}, Fill: {}, Stroke: {}}
         for key, shape in changes.items():
@@ -55,12 +60,11 @@ class OccluderBuilder:
             if shape:
                 new[Ellipse if isinstance(shape.footprint, Ellipse) else type(shape.style)][key] = shape
         for kind, shapes in new.items():
-            keys = list(shapes)
-            for start in range(0, len(keys), _SHAPES_A_BATCH):
-                self._build(kind, {key: shapes[key] for key in keys[start : start + _SHAPES_A_BATCH]}, edit)
+            for batch in _batches(kind, shapes):
+                self._build(kind, batch, finest_m, edit)
         return edit
 
-    def _build(self, kind: type, shapes: dict[Hashable, Shape], edit: Edit) -> None:
+    def _build(self, kind: type, shapes: dict[Hashable, Shape], finest_m: float, edit: Edit) -> None:
         keys = np.fromiter(shapes, object, len(shapes))
         footprints = np.fromiter((shape.footprint for shape in shapes.values()), object, len(shapes))
 
@@ -78,18 +82,26 @@ class OccluderBuilder:
             footprints = footprint.areas(footprints)
             flat = shapely.area(footprints) <= _ROUNDING_DEG * shapely.length(footprints)
             refuse(dict.fromkeys(np.flatnonzero(flat).tolist(), "it has no area"))
-            batch = build_prisms(footprints, self._bounds) if len(keys) else None
+            batch = build_prisms(footprints, self._bounds, finest_m) if len(keys) else None
         else:
             refuse(footprint.faults(footprints))
             lines, owner = footprint.lines(footprints)
             # The outline of the whole globe is nothing at all, and that is no fault.
             present, owner = np.unique(owner, return_inverse=True)
             keys = keys[present]
-            batch = build_curtains(lines, owner, self._bounds) if len(keys) else None
+            batch = build_curtains(lines, owner, self._bounds, finest_m) if len(keys) else None
         if batch:
             edit.built.append((keys.tolist(), batch))
             for key in keys:
                 self._shapes[key], edit.styles[key] = shapes[key], shapes[key].style
+
+
+def _batches(kind: type, shapes: dict[Hashable, Shape]) -> Iterator[dict[Hashable, Shape]]:
+    footprints = np.fromiter((shape.footprint for shape in shapes.values()), object, len(shapes))
+    points = np.full(len(shapes), _POINTS_AN_ELLIPSE) if kind is Ellipse else shapely.get_num_coordinates(footprints)
+    entries = iter(shapes.items())
+    for count in np.unique(starts(points) // _POINTS_A_BATCH, return_counts=True)[1]:
+        yield dict(itertools.islice(entries, count))
 
 
 def _same_volume(old: Shape, new: Shape) -> bool:

@@ -128,9 +128,9 @@ def _follow_curves(posts: Array, edges: Array, curve_m: Array) -> tuple[Array, A
         edges = np.r_[np.c_[start, middle], np.c_[middle, end]]
 
 
-def build_prisms(areas: Array, bounds: HeightBounds) -> Batch:
+def build_prisms(areas: Array, bounds: HeightBounds, finest_m: float) -> Batch:
     """A unit holds a post's bottom vertex, then its top one: a point on the ellipsoid, and a height."""
-    levels = detail.levels(areas, _cost, keep_valid=True)
+    levels = detail.levels(areas, _cost, finest_m, keep_valid=True)
     cells, piece_of_cell = _cells(levels.geometry)
     points, cell, caps = _triangulate(cells)
     piece = piece_of_cell[cell]

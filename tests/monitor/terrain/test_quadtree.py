@@ -74,7 +74,7 @@ def test_selecting_never_waits_and_a_still_camera_keeps_its_selection():
 
 
 def test_a_small_cache_of_tiles_stays_small_and_gives_the_same_picture(new_stage):
-    small, large = new_stage(terrain=Quadtree(Relief(), capacity=10)), new_stage()
+    small, large = new_stage(terrain=Quadtree(Relief(), spare=24)), new_stage()
     for longitude in (0, 90, 180, 270, 0):
         camera = Camera(longitude, 30, 900e3)
         assert (small.draw(camera, (96, 54)) == large.draw(camera, (96, 54))).all()
