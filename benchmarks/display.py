@@ -116,6 +116,7 @@ class Sender:
         self.port, self._client = port, mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
         self._client.connect("127.0.0.1", port)
         self._client.loop_start()
+        wait_until(self._client.is_connected, "the broker")
         place = {"origin_time": time.time() - 8, "longitude": 103.4, "latitude": 31.0, "depth_km": 14.0}
         self.warning = Report(catalog="eew", event_id="large", magnitude=7.0, warning=True, serial=1, **place)
 
@@ -197,8 +198,8 @@ def _send_at_500_a_second(port: int) -> None:
     sender, began = Sender(port), time.monotonic()
     for number, report in enumerate(events(10_000, "flood", 3000)):
         time.sleep(max(began + number / 500 - time.monotonic(), 0))
-        last = sender.send(report)
-    last.wait_for_publish()
+        sender.send(report)
+    time.sleep(5)
 
 
 def flood(folder: Path) -> None:
@@ -330,6 +331,7 @@ MEASURES: dict[str, list[tuple]] = {
 
 if __name__ == "__main__":
     PICTURES.mkdir(parents=True, exist_ok=True)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does.
     for name in sys.argv[1:] or MEASURES:
         for run, *arguments in MEASURES[name]:
             with tempfile.TemporaryDirectory() as folder:

@@ -25,6 +25,8 @@ class Canvas:
         self.size, self._depth_stencil = size, raw.DepthStencil(size)
         self.sheets = [Sheet(context, size, self._depth_stencil) for _ in range(1 + caches)]
         """The terrain, then the picture after each cache's masks."""
+        self.marked = Sheet(context, size, self._depth_stencil)
+        """The last picture but one, with the epicentres on it."""
         self.terrain, self.frame = self.sheets[0], self.sheets[-1]
 
     def positions(self, view: View, near_m: float, pixel: tuple[int, int] | None = None) -> Array:
@@ -36,5 +38,5 @@ class Canvas:
         return np.stack(to_geodetic(view.unproject(x, y, ahead_m)), axis=-1)
 
     def release(self) -> None:
-        for resource in (*self.sheets, self._depth_stencil):
+        for resource in (*self.sheets, self.marked, self._depth_stencil):
             resource.release()

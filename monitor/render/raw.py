@@ -175,9 +175,23 @@ def for_terrain() -> None:
     _state(test_depth=True, write_depth=True, cull=True)
 
 
+def for_cel(wipe: bool) -> None:
+    """For points on a see-through picture, whose colours come out multiplied by their opacity."""
+    scissor(None)
+    _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA))
+    gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
+    gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
+    if wipe:
+        gl.glClearColor(0, 0, 0, 0)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+
+
+def for_laying_cel() -> None:
+    _state(blend=(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA))
+
+
 def for_overlay(wire: bool = False) -> None:
     _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA), wire=wire)
-    gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
 
 
 def for_marking(beside_flag: bool) -> None:

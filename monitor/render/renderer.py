@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 import moderngl
 
 from monitor.render import debug, raw
-from monitor.render.canvas import Canvas
+from monitor.render.canvas import Canvas, Sheet
 from monitor.render.draping import Draper
 from monitor.render.programs import Programs
 from monitor.render.terrain import TerrainPainter
@@ -20,8 +20,8 @@ from monitor.volumes.cache import VolumeCache
 from monitor.volumes.sight import NOWHERE, Region
 
 SKY = (6 / 255, 8 / 255, 13 / 255)
-Marks = Callable[[], None]
-"""Paints into the sheet in use. An equal one would paint the same."""
+Marks = Callable[[Sheet], None]
+"""Paints over a sheet. An equal one would paint the same."""
 _FRESH_FRAMES = 20
 """How long the debug view picks out a volume after it was built."""
 
@@ -41,7 +41,7 @@ class Renderer:
     def draw(
         self, selection: Selection, scale: float = 1.0, show_volumes: bool = False, marks: Marks | None = None
     ) -> None:
-        """Leaves the picture in `canvas.frame`, and that in use. Marks go under the last of several caches."""
+        """Leaves the picture in `canvas.frame`, and that in use. Marks go under the last cache."""
         view, depth = selection.view, selection.depth
         if view.size != self.canvas.size:
             self.canvas.release()
@@ -57,14 +57,15 @@ class Renderer:
         self._finished, last = False, len(self._drapers) - 1
         edited = [draper.sight.look(view, depth, scale) for draper in self._drapers]
         for index, (draper, region) in enumerate(zip(self._drapers, edited, strict=True)):
-            marked = index == last - 1
-            stale = whole if index == last or (marked and marks != self._marks) else stale.joined(region)
+            underlay = self.canvas.sheets[index]
+            if index == last and marks:
+                if marks != self._marks or not stale.empty:
+                    underlay.whole.copy_colour(self.canvas.marked.whole)
+                    marks(self.canvas.marked)
+                underlay = self.canvas.marked
+            stale = whole if index == last else stale.joined(region)
             if not stale.empty:
-                draper.drape(stale, self.canvas.sheets[index], self.canvas.sheets[index + 1], scale)
-                if marked and marks:
-                    self.canvas.sheets[index + 1].colour_only.use()
-                    raw.scissor(stale)
-                    marks()
+                draper.drape(stale, underlay, self.canvas.sheets[index + 1], scale)
         self._marks, self._finished = marks, True
         self.canvas.frame.colour_only.use()
         if show_volumes:

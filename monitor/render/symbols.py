@@ -1,4 +1,8 @@
-"""Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms."""
+"""Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms.
+
+The discs are kept on a cel, a see-through picture of their own. A change under them costs one blend, and a new event
+only its own disc.
+"""
 
 import functools
 from typing import Any
@@ -7,12 +11,14 @@ import moderngl
 import numpy as np
 
 from monitor.render import raw
+from monitor.render.canvas import Sheet
 from monitor.render.programs import Programs
 from monitor.render.renderer import Marks
 from monitor.scene.history import History
 from monitor.scene.palette import Palette
 from monitor.scene.situation import Situation
 from monitor.scene.symbols import AGE_LIMITS_S, diameter_px, least_diameter_px
+from monitor.terrain.camera import View
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
 
@@ -26,7 +32,8 @@ _SYMBOL = np.dtype(
     ]
 )
 _SUPERSEDED_AT = 12
-_VEIL = (0.02, 0.03, 0.05, 0.5)
+_CEL_UNIT = 1
+_VEIL = (0.01, 0.015, 0.025, 0.5)
 _NO_DEPTH_KM = -1e6
 _AGEING_S = 10
 """Ages advance in these steps, so that the picture of the discs can be kept in between."""
@@ -44,7 +51,10 @@ class SymbolPainter:
         self._uploaded = self._superseded = 0
         self._listed: Array | None = None
         self._marks: functools.partial[None] | None = None
-        self._veil = programs.context.vertex_array(programs.get("screen", "plain"), [])
+        self._cel: tuple[moderngl.Texture, raw.Framebuffer] | None = None
+        self._painted: tuple[View, dict[str, Any], int] | None = None
+        self._laying = programs.context.vertex_array(programs.get("screen", "cel"), [])
+        self._laying.program["cel"].value = _CEL_UNIT
         self._allocate(1024)
 
     def _allocate(self, count: int) -> None:
@@ -89,6 +99,7 @@ class SymbolPainter:
 
     def marks(
         self,
+        view: View,
         situation: Situation,
         palette: Palette,
         scale: float,
@@ -97,7 +108,6 @@ class SymbolPainter:
     ) -> Marks:
         """Rows that are not `listed` are dimmed. With depth limits, it shows hypocentres under a veil."""
         uniforms = {
-            "known": situation.known,
             "now": tuple(_split(np.array(situation.now // _AGEING_S * _AGEING_S)).tolist()),
             "oldest_s": min(situation.oldest_s, 1e30),
             "scale": scale,
@@ -107,24 +117,48 @@ class SymbolPainter:
             "limits": depth_limits_km or AGE_LIMITS_S,
             "colours": palette.depths if depth_limits_km else palette.ages,
         }
-        same = situation.history is self._history and (listed is None or listed is self._listed)
+        if situation.history is not self._history or (listed is not None and listed is not self._listed):
+            self._marks = self._painted = None
         self._upload(situation.history)
         if listed is not None:
             self._mark(listed)
-        if not (same and self._marks and self._marks.args == (uniforms,)):
-            self._marks = functools.partial(self._paint, uniforms)
+        if not (self._marks and self._marks.args == (view, situation.known, uniforms)):
+            self._marks = functools.partial(self._paint, view, situation.known, uniforms)
         return self._marks
 
-    def _paint(self, uniforms: dict[str, Any]) -> None:
-        raw.for_overlay()
-        if uniforms["underground"]:
-            self._veil.program["colour"].value = _VEIL
-            self._veil.render(moderngl.TRIANGLES, 3)
-        if uniforms["known"]:
-            for name, value in uniforms.items():
+    def _paint(self, view: View, known: int, uniforms: dict[str, Any], sheet: Sheet) -> None:
+        if self._cel and self._cel[0].size != view.size:
+            self._release_cel()
+        if not self._cel:
+            texture = self._context.texture(view.size, 4)
+            self._cel = texture, raw.Framebuffer(texture, None)
+        first, self._painted = self._still_true(view, known, uniforms), (view, uniforms, known)
+        self._cel[1].use()
+        raw.for_cel(wipe=not first)
+        if known > first:
+            for name, value in (uniforms | {"known": known}).items():
                 self._program[name].value = value
-            self._array.render(moderngl.POINTS, uniforms["known"])
+            self._array.render(moderngl.POINTS, known - first, first)
+        sheet.colour_only.use()
+        raw.for_laying_cel()
+        self._cel[0].use(_CEL_UNIT)
+        self._laying.program["veil"].value = _VEIL if uniforms["underground"] else (0, 0, 0, 0)
+        self._laying.render(moderngl.TRIANGLES, 3)
+
+    def _still_true(self, view: View, known: int, uniforms: dict[str, Any]) -> int:
+        """How many rows the cel already shows as they should be: all that it has, or none."""
+        if not (self._history and self._painted and self._painted[:2] == (view, uniforms)):
+            return 0
+        before = self._painted[2]
+        superseded_by = self._history["superseded_by"][:before]
+        return 0 if before > known or ((superseded_by >= before) & (superseded_by < known)).any() else before
+
+    def _release_cel(self) -> None:
+        for resource in self._cel or ():
+            resource.release()
+        self._cel = None
 
     def release(self) -> None:
-        for resource in (self._array, self._buffer, self._flags, self._veil):
+        self._release_cel()
+        for resource in (self._array, self._buffer, self._flags, self._laying):
             resource.release()

@@ -22,7 +22,7 @@ from monitor.config.shaking import ShakingSection
 from monitor.report import wording
 from monitor.scene.belt_shapes import COLOURS
 from monitor.scene.layer_file import Feature, read_features
-from monitor.scene.layer_shapes import layer_shapes
+from monitor.scene.layer_shapes import LayerShapes, layer_shapes
 from monitor.scene.overlay import Switch
 from monitor.seismology.catalog import DAY_S, Catalog
 from monitor.seismology.exposure import exposure
@@ -148,16 +148,20 @@ def _activity_zones(bands: Iterable[Band], settings: ActivitySection) -> Iterato
         yield Belt("activity", band.area, facts | _look(COLOURS[Switch.ACTIVITY], 0.08))
 
 
-def layer_areas(settings: LayerSection) -> tuple[list[tuple[Feature, shapely.Geometry]], int]:
-    """The ground that the map gives each feature, and how many features have none."""
-    features = read_features(settings.file, settings.encoding)
-    content = layer_shapes(features, settings, 0)
+def areas_of(content: LayerShapes, features: Iterable[Feature]) -> list[shapely.Geometry]:
+    """The ground that the map gives each of these features of a layer. A line or a dot has none."""
     grounds: dict[int, dict[int, Ellipse | shapely.Geometry]] = {}
     for key, shape in content.shapes.items():
         if isinstance(ground := shape.footprint, Ellipse) or shapely.get_dimensions(ground) == 2:
             # A fill and its outline share one footprint.
             grounds.setdefault(content.features[key].number, {})[id(ground)] = ground
-    areas = [(one, shapely.union_all([*map(_area, grounds.get(one.number, {}).values())])) for one in features]
+    return [shapely.union_all([*map(_area, grounds.get(one.number, {}).values())]) for one in features]
+
+
+def layer_areas(settings: LayerSection) -> tuple[list[tuple[Feature, shapely.Geometry]], int]:
+    """Each feature with its ground, and how many features have none."""
+    features = read_features(settings.file, settings.encoding)
+    areas = list(zip(features, areas_of(layer_shapes(features, settings, 0), features), strict=True))
     return [(feature, area) for feature, area in areas if area.area], sum(not area.area for _, area in areas)
 
 

@@ -32,8 +32,8 @@ from monitor.volumes.shapes import Shape
 _Question = TypeVar("_Question")
 _Answer = TypeVar("_Answer")
 _Captions = tuple[tuple[Switch, Caption], ...]
-_REST_S = 0.25
-"""Between updates, so that a fast replay leaves the interpreter to the render loop."""
+_REST_S, _REST_FOR_WORK, _LONGEST_REST_S = 0.25, 5, 3.0
+"""Between updates, and longer after a long one, so that a flood of events leaves the interpreter to the render loop."""
 _STEP_S = 60
 """Of the story's time. Its passing alone changes the belts no more often than this."""
 _MOST_UNDONE = 20
@@ -134,7 +134,7 @@ class _Errand(Generic[_Question, _Answer]):
         self._work_out, self._cache, self._ticks, self._rest_s = work_out, cache, ticks, rest_s
         self._worker = futures.ThreadPoolExecutor(1, "belts")
         self._work: futures.Future[tuple[_Answer, Edit]] | None = None
-        self._rested, self._behind = -math.inf, False
+        self._began, self._rested, self._behind = 0.0, -math.inf, False
 
     @property
     def has_news(self) -> bool:
@@ -144,6 +144,7 @@ class _Errand(Generic[_Question, _Answer]):
         self._collect(wait)
         if self._work is None and question != self.asked and (wait or urgent or self._ticks() >= self._rested):
             self.asked, self._work = question, self._worker.submit(self._work_out, question)
+            self._began = self._ticks()
             self._collect(wait)
         self._behind = question != self.asked
 
@@ -155,7 +156,8 @@ class _Errand(Generic[_Question, _Answer]):
         if not self.error:
             (self.answer, edit), self.answered = work.result(), self.asked
             self._cache.apply(edit)
-        self._rested = self._ticks() + self._rest_s
+        earned_s = min(_REST_FOR_WORK * (self._ticks() - self._began), _LONGEST_REST_S)
+        self._rested = self._ticks() + max(self._rest_s, earned_s)
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)

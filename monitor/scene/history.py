@@ -14,7 +14,7 @@ from monitor.terrain.ellipsoid import Array
 
 NEVER = 2**31 - 1
 _NUMBERS = ("time", "origin_time", "longitude", "latitude", "depth_km", "magnitude")
-_COLUMNS = dict.fromkeys(_NUMBERS, np.float64) | {"key": np.int64, "superseded_by": np.int32}
+_COLUMNS: dict[str, type] = {**dict.fromkeys(_NUMBERS, np.float64), "key": np.int64, "superseded_by": np.int32}
 _COLUMNS |= dict.fromkeys(("real", "earthquake", "mechanism"), np.bool_)
 
 

@@ -52,20 +52,21 @@ class Overlay(Generic[Wish]):
     def busy(self) -> bool:
         return self._work is not None
 
-    def show(self, wish: Wish, patience_s: float | None) -> None:
-        """Waits that long for new work, so that a quick change is in this very frame; with None, until it is done."""
-        self._collect(None if patience_s is None else 0)
+    def show(self, wish: Wish, wait: bool) -> None:
+        """Without `wait`, a change shows a frame or two later, so that it never holds up an alarm's card."""
+        self._collect(wait)
         if self._work is None and wish != self._wish:
             self._wish, self._work = wish, self._worker.submit(self._build, wish)
-            self._collect(patience_s)
+            if wait:
+                self._collect(wait)
 
     def _build(self, wish: Wish) -> tuple[Drawing, Edit]:
         drawing = self._draw(wish)
         gone: dict[Hashable, Shape | None] = dict.fromkeys(self.drawing.shapes)
         return drawing, self._builder.update(gone | drawing.shapes)
 
-    def _collect(self, patience_s: float | None) -> None:
-        if self._work and futures.wait([self._work], patience_s).done:
+    def _collect(self, wait: bool) -> None:
+        if self._work and (wait or self._work.done()):
             work, self._work = self._work, None
             self.drawing, edit = work.result()
             self._cache.apply(edit)

@@ -17,8 +17,6 @@ from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import OccluderBuilder
 from monitor.volumes.shapes import Shape
 
-_PATIENCE_S = 0.008
-
 
 class Scene:
     def __init__(self, config: Config, relief: Relief, ticks: Callable[[], float]) -> None:
@@ -78,7 +76,7 @@ class Scene:
         self._front_drawing = Drawing() if Switch.FRONTS in hidden else draw_fronts(situation, self._relief)
         self._fleeting = {**self._front_drawing.shapes, **self.sketches}
         self.fronts.apply(self._front_builder.update(gone | self._fleeting))
-        self._zones.show((zoned_events(situation), palette), None if wait else _PATIENCE_S)
+        self._zones.show((zoned_events(situation), palette), wait)
 
     def close(self) -> None:
         self._zones.close()

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from monitor.language import _
+from monitor.report.features import areas_of
 from monitor.scene.overlay import Switch
 from monitor.seismology.catalog import Catalog
 from monitor.seismology.statistics import tally
@@ -61,9 +62,9 @@ def _feature(desk: Desk, longitude: float, latitude: float, reach_m: float) -> F
     layer, feature = found
     told = [(name, str(value)) for name, value in feature.properties.items() if not name.startswith(("fill", "stroke"))]
     facts = {_("Layer"): _(layer.name), **dict(told[:_MOST_PROPERTIES])}
-    if feature.geometry is None or shapely.get_dimensions(feature.geometry) < 2:
+    [area] = areas_of(layer.content, [feature])
+    if not area.area:
         return facts, None
-    area = shapely.make_valid(feature.geometry)
     history, rows = desk.situation.history, desk.situation.rows
     facts |= _activity(desk, history.catalog(rows[history["earthquake"][rows]]), area)
     return facts, Subset.within(feature.name or _(layer.name), area)

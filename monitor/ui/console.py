@@ -3,6 +3,7 @@
 During a rewind or a drill the watch goes on underneath, and a real alarm takes the screen back.
 """
 
+import gc
 import getpass
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -26,6 +27,8 @@ from monitor.ui.playback import LEAD_S, Playback
 Mode = Literal["live", "replay", "drill"]
 
 _UPDATES_A_FRAME = 1000
+_FREEZE_EVERY = 2000
+"""Updates. Events hold no cycles, and a search for cycles among 100,000 of them would stop the screen for 0.3 s."""
 _NOTICE_S = 8.0
 _AFTERMATH_S = 60.0
 """A replay runs on for this long after its last report."""
@@ -51,7 +54,7 @@ class Console:
         self._ingest, self._clock = ingest, clock
         self._real, self._rehearsal = Story(), Story()
         self._assessor = Assessor(config.shaking, self.sites)
-        self._drill_began = 0.0
+        self._drill_began, self._unfrozen = 0.0, 0
         self._notice = "", -math.inf
         self._forgotten = self.real_now
 
@@ -108,6 +111,10 @@ class Console:
     def hear(self, updates: Iterable[Update]) -> None:
         updates = list(updates)
         self._real.absorb(updates)
+        self._unfrozen += len(updates)
+        if self._unfrozen >= _FREEZE_EVERY:
+            gc.freeze()
+            self._unfrozen = 0
         for update in updates:
             self._heed(update, real=True)
 

@@ -4,6 +4,7 @@ A fault in one part is shown and logged, and the rest keeps running.
 """
 
 import logging
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from monitor.language import _, speak
 from monitor.render.screen import Screen
 from monitor.scene.overlay import Switch
 from monitor.terrain.ellipsoid import Array
-from monitor.ui import deeds, sketching, theme
+from monitor.ui import deeds, dialogs, sketching, theme
 from monitor.ui.console import Console
 from monitor.ui.desk import Desk
 from monitor.ui.map_view import MapView
@@ -44,6 +45,8 @@ Result = TypeVar("Result")
 _LEAST_WITH_PANELS, _LEAST_WITHOUT = (1080, 600), (560, 340)
 """In points. The interface shrinks rather than overlap."""
 _LEFT_WIDTH, _LEAST_LIST_HEIGHT = 336, 150
+_TURN_S = 0.0003
+"""Each GL call lets go of the interpreter, and waits this long to get it back from a busy thread."""
 _FASTEST_FRONTS = 300
 """At higher speeds a front would only flicker."""
 
@@ -59,6 +62,7 @@ class Display:
     ) -> None:
         """With `map_only` the map fills the picture, under a title."""
         self._map_only, self._shows_section = map_only, False
+        sys.setswitchinterval(_TURN_S)
         speak(preferences.language or console.config.display.language)
         map_view = MapView(context, console.config, console.ticks)
         self.desk = Desk(console, map_view, preferences, console.advance(None), Study(console.ticks))
@@ -145,6 +149,10 @@ class Display:
         desk.situation = console.advance(desk.selected_key, desk.map.scene.belts.survey.sequences)
         if alarm := console.sounded:
             console.sounded, desk.tool = None, None
+            # Nothing may cover the map or swallow the key that acknowledges, but a flood must not defeat shelving.
+            if not isinstance(desk.dialog, dialogs.Shelving):
+                desk.dialog = None
+                imgui.internal.clear_active_id()
             card = next((card for card in desk.situation.cards if card.alarm and card.alarm.id == alarm.id), None)
             if card and alarm.announced == alarm.raised:
                 desk.map.navigation.follow(desk.camera_on(card.report))

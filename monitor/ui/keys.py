@@ -60,7 +60,7 @@ def _confirm(desk: Desk) -> None:
 
 def _help(desk: Desk) -> None:
     with dialogs.dialog(desk, _("Keys"), 920):
-        if imgui.begin_table("keys", 3):
+        if imgui.begin_table("keys", 3, imgui.TableFlags_.sizing_stretch_same):
             for column in (("alarms", "events"), ("replay", "camera"), ("analysis", "display")):
                 imgui.table_next_column()
                 for title, bindings in map(GROUPS.__getitem__, column):

@@ -64,8 +64,9 @@ class MapView:
         self.scene.update(situation, palette, hidden, self.view.camera.range_m, wait)
         depths_km = situation.history["depth_km"]
         self.depth_limits_km = depth_limits_km(depths_km[situation.rows]) if self.underground else None
-        marks = self._symbols.marks(situation, palette, scale, self.listed, self.depth_limits_km)
-        self.renderer.draw(self._selection, scale, self.show_volumes, None if Switch.EPICENTRES in hidden else marks)
+        marks = self._symbols.marks(self.view, situation, palette, scale, self.listed, self.depth_limits_km)
+        shown = Switch.EPICENTRES not in hidden and (situation.known or self.underground)
+        self.renderer.draw(self._selection, scale, self.show_volumes, marks if shown else None)
 
     def positions(self) -> Array:
         """Longitude, latitude and true height of the ground at every pixel. NaN for sky."""
@@ -102,7 +103,7 @@ class MapView:
         return pixels, seen
 
     def _frames(self, pixels: Array) -> Array:
-        return ((pixels >= 0) & (pixels < self.view.size)).all(axis=-1)
+        return np.all((pixels >= 0) & (pixels < self.view.size), axis=-1)
 
     def close(self) -> None:
         self.scene.close()

@@ -44,8 +44,8 @@ def plot(name: str, height: float, x: Limits, y: Limits, logarithmic: str = "") 
         implot.end_plot()
 
 
-def _series(*columns: Array) -> list[Array]:
-    return [np.ascontiguousarray(column, float) for column in columns]
+def _series(x: Array, y: Array) -> tuple[Array, Array]:
+    return np.ascontiguousarray(x, float), np.ascontiguousarray(y, float)
 
 
 def curve(x: Array, y: Array, colour: theme.Colour) -> None:

@@ -37,6 +37,10 @@ def _messages(desk: Desk) -> Iterator[tuple[str, theme.Colour]]:
     yield from ((shelf_words(shelf), theme.CAUTION) for shelf in situation.shelves)
     if console.mode == "live" and console.alarm_region.corners:
         yield _("Alarm region: M {:g} and above").format(console.alarm_region.magnitude), theme.DIM
+    if desk.map.show_volumes:
+        scene, pattern = desk.map.scene, _("Built so far: {:,} volumes, {:,} sequences, {:,} activity tiles")
+        built = sum(cache.counters.built for cache in scene.caches)
+        yield pattern.format(built, scene.belts.counters.sequences, scene.belts.counters.tiles), theme.DIM
     if not desk.preferences.panels and (card := situation.focus) and card.alarm:
         yield f"{card.tag}  {card.alarm.text}", theme.PRIORITY[card.alarm.priority]
 

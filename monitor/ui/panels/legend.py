@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from monitor.language import _
+from monitor.scene.belt_shapes import COLOURS
+from monitor.scene.overlay import Switch
 from monitor.scene.symbols import diameter_px
 from monitor.seismology.scales import Scale
 from monitor.ui import theme, words
@@ -59,6 +61,8 @@ def _items(desk: Desk) -> Iterator[Item]:
         colours, names = desk.palette.depths, [*(f"<{km:g} km" for km in limits), _("deeper")]
     for colour, name in zip(colours, names, strict=True):
         yield _keyed(name, colour, 8)
+    if desk.map.scene.belts.survey.activity and Switch.ACTIVITY not in desk.hidden:
+        yield _keyed(_("Activity contours"), COLOURS[Switch.ACTIVITY], None)
     layers = desk.map.scene.layers
     shown = [layer for layer in layers.layers if layer.number not in layers.cache.hidden_layers]
     for layer in [layer for layer in shown if layer.content.shapes][-_MOST_LAYERS:]:

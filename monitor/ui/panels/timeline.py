@@ -93,7 +93,7 @@ def _controls(desk: Desk) -> None:
             else (_("Loop"), deeds.loop, theme.ACCENT if playback.looping else None),
         ]
     for label, deed, lit in controls:
-        if button(label, lit, {deeds.pause: 56, deeds.real_time: 72}.get(deed, 0)):
+        if button(label, lit, 56 if deed is deeds.pause else 72 if deed is deeds.real_time else 0):
             deed(desk)
         imgui.same_line(spacing=4)
 

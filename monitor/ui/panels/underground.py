@@ -26,8 +26,8 @@ def draw(desk: Desk) -> None:
                 _planes(desk, fault)
         if Switch.EPICENTRES not in desk.hidden:
             _mechanisms(desk)
-    if card := desk.situation.selected:
-        _selected(desk, np.array(card.versions[-1:]))
+    if selected := desk.situation.selected:
+        _selected(desk, np.array(selected.versions[-1:]))
 
 
 def _selected(desk: Desk, row: Array) -> None:

@@ -32,7 +32,7 @@ def crossings(room):
 
 
 def captions(room):
-    return {caption.text for caption in room.desk.map.scene.captions}
+    return {caption.text for caption in room.desk.map.scene.captions + room.desk.map.scene.front_captions}
 
 
 @pytest.mark.parametrize(

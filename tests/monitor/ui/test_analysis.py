@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 from imgui_bundle import imgui
 
 from monitor.alarms.region import AlarmRegion
@@ -116,22 +117,22 @@ def test_a_thrust_has_its_dark_quadrant_in_the_middle_and_a_normal_fault_a_light
         room.hear(quake(f"net:{name}", 0, north_km, magnitude=6.4, depth_km=5, **mechanism), 8e4)
     room.show_only("epicentres")
     room.press("F5")
+    room.size = 2560, 1440
     picture = room.frame()
     pixels, _seen = room.desk.map.project_events(room.desk.situation.history, np.arange(2))
     dark, light = (255, 84, 73), (232, 237, 244)
-    for (x, y), middle, side in zip(room.desk.to_points(pixels).astype(int), (dark, light), (light, dark), strict=True):
-        assert [tuple(picture[y + down, x + right]) for right, down in ((0, 0), (0, 8), (7, 0))] == [
-            middle,
-            middle,
-            side,
-        ]
+    centres = (room.desk.to_points(pixels) * room.desk.scale).astype(int)
+    for (x, y), middle, side in zip(centres, (dark, light), (light, dark), strict=True):
+        assert picture[[y, y + 14, y], [x, x, x + 16]].tolist() == [[*middle], [*middle], [*side]]
 
 
-def test_a_belt_of_a_layer_tells_its_count_largest_event_and_rate(new_room, tmp_path):
-    path = tmp_path / "belt.geojson"
-    ring = [*map(list, SQUARE), list(SQUARE[0])]
-    path.write_text(f'{{"type": "Polygon", "coordinates": [{ring}]}}')
-    room = new_room(layer=[{"file": path}])
+@pytest.mark.parametrize(
+    ("geometry", "settings"),
+    [(shapely.Polygon(SQUARE), {}), (shapely.LineString([(99, 30), (101, 30)]), {"width-km": 110})],
+)
+def test_a_belt_of_a_layer_tells_its_count_largest_event_and_rate(new_room, tmp_path, geometry, settings):
+    (path := tmp_path / "belt.geojson").write_text(shapely.to_geojson(geometry))
+    room = new_room(layer=[{"file": path, **settings}])
     for number, (north_km, magnitude) in enumerate(((0, 3.1), (30, 3.9), (120, 4.2))):
         room.hear(quake(f"net:{number}", 1000 * number, north_km, magnitude=magnitude), 7200)
     room.frame()

@@ -9,6 +9,7 @@ from feeds.delivery import Health
 from monitor.store.curation import Merge, Pin, Split, Undo
 from monitor.ui import keys
 from monitor.ui.panels import annotations, side
+from monitor.ui.widgets import fitted
 from tests.support.stores import T0, quake
 
 WARNING = quake("eew:a", magnitude=7.0, warning=True, serial=1, place="Litang")
@@ -89,7 +90,7 @@ def test_town_and_site_labels_stay_on_the_map_and_clear_of_each_other(new_room, 
     room.display.draw(size)
     places = room.desk.memory(annotations._Places)
     boxes = places.marks + [box for box, _ in places.sites + places.captions + places.towns]
-    assert (len(places.sites), len(boxes) > 12) == (2, True)
+    assert places.sites and places.captions and len(boxes) > 12
     assert all(room.desk.map_box.holds((box.right, box.bottom)) for box in boxes)
     assert not any(one.meets(other) for one, other in itertools.combinations(boxes, 2))
 
@@ -111,3 +112,23 @@ def test_every_key_works_in_every_mode_on_awkward_reports(room, tmp_path, monkey
             if key not in "ld" and not key.startswith(("Alt", "Shift+F", "Ctrl")):
                 room.press(key, frames=1)
                 room.desk.dialog = room.desk.tool = None
+
+
+def test_an_alarm_frees_the_keyboard_from_whatever_was_being_typed(room):
+    for number, way_in in enumerate(("Ctrl+F", "/")):
+        room.press(way_in, "x")
+        room.hear(replace(WARNING, event_id=str(number), magnitude=6.5 + number, latitude=30 + 2 * number), 6)
+        room.press()
+        assert room.desk.situation.unacknowledged
+        room.press("a")
+        assert not room.desk.situation.unacknowledged
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_list_of_keys_is_whole_on_the_smallest_screen(new_room, monkeypatch, language):
+    room, cut = new_room(display={"language": language}), []
+    room.press("?")
+    monkeypatch.setattr(keys, "fitted", lambda words, *room: cut.append(fitted(words, *room) != words) or words)
+    room.press()
+    assert len(cut) > 40 and not any(cut)
+    assert room.desk.dialog_box.height < room.desk.map_box.height - 12

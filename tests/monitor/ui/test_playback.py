@@ -76,3 +76,17 @@ def test_seeking_in_any_order_gives_the_very_map_and_alarms_of_the_night(room):
         assert facts == lived[at][1]
         assert np.array_equal(picture, lived[at][0])
     assert all((one[0] != other[0]).any() for one, other in itertools.pairwise(lived.values()))
+
+
+def test_the_kept_picture_of_the_epicentres_is_what_painting_them_afresh_gives(room):
+    room.show_only("epicentres")
+    chance = random.Random(7)
+    for number in range(12):
+        event = chance.randrange(8)
+        room.hear(quake(f"net:{event}", 100 * event, 3 * event, magnitude=chance.uniform(2, 4), serial=number), 900)
+        kept, _ = room.map_picture()
+        if number % 3 == 2:
+            room.look(100.1, 30.3, 500e3)
+            room.frame()
+            room.look(100, 30.3, 500e3)
+            assert np.array_equal(room.map_picture()[0], kept)

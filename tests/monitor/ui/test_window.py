@@ -109,7 +109,7 @@ def test_the_mouse_moves_the_camera_and_a_restart_finds_the_screen_as_it_was_lef
     left = remembered()
     longitude, latitude, range_m, heading_deg, pitch_deg = left["view"]
     # A hundred of the map's 636 pixels, which span 60 degrees, are 73 km at a range of 400 km.
-    assert (round(longitude, 1), round(latitude, 1), round(heading_deg)) == (100.8, 30.0, 0)
+    assert (round(longitude, 1), round(latitude, 1), round(heading_deg) % 360) == (100.8, 30.0, 0)
     assert round(range_m / 400e3, 1) == 0.6
     assert -67 < pitch_deg < -63
 
