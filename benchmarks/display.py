@@ -159,9 +159,8 @@ def warned(folder: Path, count: int, picture: str, **tables: object) -> Iterator
 
 def beside_quiet(name: str, quiet: list[float], busy: list[float]) -> None:
     usual, worst = np.median(quiet), np.percentile(busy, 99)
-    print(
-        f"{name}: 99th percentile {worst:.0f} ms of {len(busy)} frames, quiet median {usual:.1f} ms, {worst / usual:.1f} times"
-    )
+    print(f"{name}: 99th percentile {worst:.0f} ms of {len(busy)} frames", end=", ")
+    print(f"quiet median {usual:.1f} ms, {worst / usual:.1f} times")
 
 
 def warning(folder: Path, count: int) -> None:

@@ -104,7 +104,9 @@ def read_options(command: Command) -> Command:
     """Passes `options`: how to read catalogues that leave things unsaid."""
 
     @click.option("--timezone", metavar="ZONE", help="The zone of times that state none: Asia/Shanghai, +08:00.")
-    @click.option("--columns", metavar="A,B,...", default="", help="A headerless table's columns, or HEADER=NAME to rename.")
+    @click.option(
+        "--columns", metavar="A,B,...", default="", help="A headerless table's columns, or HEADER=NAME to rename."
+    )
     @click.option(
         "--unknown", type=_placeholder, multiple=True, metavar="COLUMN=VALUE", help="A placeholder for unknown."
     )

@@ -38,5 +38,6 @@ class Canvas:
         return np.stack(to_geodetic(view.unproject(x, y, ahead_m)), axis=-1)
 
     def release(self) -> None:
-        for resource in (*self.sheets, self.marked, self._depth_stencil):
-            resource.release()
+        for sheet in (*self.sheets, self.marked):
+            sheet.release()
+        self._depth_stencil.release()

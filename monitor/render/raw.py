@@ -89,7 +89,7 @@ class Framebuffer:
 
     def read_colour(self) -> Array:
         """RGB, top row first."""
-        return self._read((0, 0, *self.size), gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)[..., None].view(np.uint8)[..., :3]
+        return self._read(Region(0, 0, *self.size), gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)[..., None].view(np.uint8)[..., :3]
 
     def read_depth_stencil(self, rectangle: tuple[int, int, int, int]) -> tuple[Array, Array]:
         """Top row first."""

@@ -85,5 +85,7 @@ class Renderer:
         return self.canvas.positions(self._selection.view, self._selection.depth.near_m, pixel)
 
     def release(self) -> None:
-        for resource in (*self._drapers, self._terrain, self.canvas, self.programs):
+        for draper in self._drapers:
+            draper.release()
+        for resource in (self._terrain, self.canvas, self.programs):
             resource.release()

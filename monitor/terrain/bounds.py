@@ -34,7 +34,7 @@ class Depth:
     """Ground strays no more than `slack_m` plus this small share of its distance from the eye."""
 
 
-def halve(values: Array, combine: np.ufunc, dtype: DTypeLike = None) -> Array:
+def halve(values: Array, combine: np.ufunc, dtype: DTypeLike | None = None) -> Array:
     """Combines each block of two by two. An odd last row or column is paired with itself."""
     rows, columns = values.shape
     result = np.empty((-(-rows // 2), -(-columns // 2)), dtype or values.dtype)

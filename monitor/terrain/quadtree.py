@@ -189,7 +189,7 @@ class Quadtree:
             strays.append((tile.error_m[index] + tile.stray_m + coarse * (tile.high_m - tile.low_m), pixel_m))
         slack_px = min(max((stray_m / pixel_m for stray_m, pixel_m in strays), default=0), _MOST_SLACK_PX)
         slack_m = max([0.0, *(stray_m - slack_px * pixel_m for stray_m, pixel_m in strays)])
-        skirts = skirts_m({tile.key: (tile, stride) for tile, stride, _, _ in rows})
+        skirts = skirts_m(frozenset((tile, stride) for tile, stride, _, _ in rows))
         tiles = []
         for tile, stride, error_px, pixel_m in rows:
             # A little more covers the holes that rasterising leaves where a post meets a neighbour's longer edge.

@@ -50,8 +50,10 @@ def _gap_m(tile: Tile, stride: int, other: Tile, other_stride: int, east: int, s
     return apart_m + bow_m * math.cos(latitude), bow_m * math.sin(latitude)
 
 
-def skirts_m(drawn: dict[TileKey, tuple[Tile, int]]) -> dict[TileKey, tuple[float, float]]:
+@functools.lru_cache(maxsize=1)
+def skirts_m(tiles: frozenset[tuple[Tile, int]]) -> dict[TileKey, tuple[float, float]]:
     """The drop and the flare for each drawn tile, given with its stride."""
+    drawn = {tile.key: (tile, stride) for tile, stride in tiles}
     skirts = dict.fromkeys(drawn, (0.0, 0.0))
     for key, (tile, stride) in drawn.items():
         for east, south in _SIDES:

@@ -63,7 +63,8 @@ def _box(key: TileKey, low_m: float, high_m: float) -> Array:
     axes = east_north_up(west + width / 2, north - height / 2)
     heights = np.array([low_m - _cell_sag_m(key, STRIDES[-1]), high_m])[:, None, None]
     shares = np.array([0, 0.5, 1])
-    hull = to_ecef(*np.meshgrid(west + width * shares, north - height * shares), heights)
+    longitudes, latitudes = np.meshgrid(west + width * shares, north - height * shares)
+    hull = to_ecef(longitudes, latitudes, heights)
     local = hull.reshape(-1, 3) @ axes.T
     least, greatest = local.min(axis=0), local.max(axis=0)
     return np.array([(least + greatest) / 2 @ axes, *axes, (greatest - least) / 2])

@@ -9,7 +9,7 @@ import shapely
 from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, METRES_PER_DEGREE, Array
 
 FINEST_M = 0.04
-"""How closely the finest level follows an edge: under a pixel from the nearest that the camera goes."""
+"""How closely the finest level follows an edge: about a pixel from the nearest that the camera goes."""
 _STEP = 2
 _WORTHWHILE = 0.62
 """A level is kept only if it costs this share of the next finer one, so all of them cost under 3 times the finest."""

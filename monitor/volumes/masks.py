@@ -40,7 +40,8 @@ def _rounds(rows: Array, sight: Sight) -> list[Array]:
 
 def plan_masks(sight: Sight, region: Region) -> list[Mask]:
     """Those that redraw this region."""
-    rows = sight.rows_in(region)
+    if not len(rows := sight.rows_in(region)):
+        return []
     numbers = sight.cache["style"][rows]
     order = np.argsort(numbers, kind="stable")
     rows, numbers = rows[order], numbers[order]

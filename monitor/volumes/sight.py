@@ -88,7 +88,8 @@ class Sight:
         )
 
     def _find(self, among: Array | slice, view: View, depth: Depth, scale: float) -> None:
-        cache = self.cache
+        if not len(cache := self.cache):
+            return
         local = view.axes @ cache["centre"][among].T - (view.axes @ view.eye)[:, None]
         distance_m, radius_m = np.sqrt(np.einsum("ij,ij->j", local, local)), cache["radius_m"][among]
         pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px

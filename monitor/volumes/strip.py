@@ -25,7 +25,8 @@ def _widen(points: Array, half_width_m: float) -> shapely.Geometry:
 
     def to_globe(plane: Array) -> Array:
         azimuth, distance = np.degrees(np.arctan2(*plane.T)), np.hypot(*plane.T)
-        longitude, latitude, _ = geod.fwd(*np.broadcast_to(centre, plane.shape).T, azimuth, distance)
+        east, north = np.broadcast_to(centre, plane.shape).T
+        longitude, latitude, _ = geod.fwd(east, north, azimuth, distance)
         return np.c_[centre[0] + (longitude - centre[0] + 180) % 360 - 180, latitude]
 
     quarter = math.ceil(math.pi / 4 / math.sqrt(2 * _TOLERANCE))

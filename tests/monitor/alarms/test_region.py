@@ -26,7 +26,9 @@ def test_a_drawn_region_is_logged_survives_a_restart_and_raises_an_alarm(log, st
         display.until(lambda: display.seen(CaughtUp) and any(one.state == "up" for one in display.seen(Health)))
         assert display.seen(AlarmRegion) == [REGION]
         events = {"outside": (1400, 3.5), "small": (1050, 2.9), "inside": (1170, 3.0)}
-        publish(mosquitto, [quake(f"net:{name}", just_now(), km, magnitude=size) for name, (km, size) in events.items()])
+        publish(
+            mosquitto, [quake(f"net:{name}", just_now(), km, magnitude=size) for name, (km, size) in events.items()]
+        )
         raised = display.next(AlarmChange)
         assert (raised.alarm.id, raised.alarm.rule, raised.sounds) == ("event:net:inside", "drawn region", True)
         process.send(AlarmRegion(who="ann"))
