@@ -38,7 +38,7 @@ class Report:
     """Other identifiers that the sender gives for the same earthquake."""
 
     origin_time: float | None = None
-    """This and the epicentre are unknown only in a cancellation."""
+    """This and the epicentre are unknown only in a cancellation, and then together."""
     to_the_minute: bool = False
     """The sender left out the seconds, so the true origin time is up to a minute later."""
     latitude: float | None = None

@@ -99,8 +99,7 @@ class Layout:
         depth = self._depth(depth)
 
         if event_id and fields.get("cancelled") and (values.is_blank(latitude) or values.is_blank(longitude)):
-            latitude = longitude = None
-            origin_time = times.optional_instant(cells[self._at.get("time", -1)], self._zone)
+            origin_time = latitude = longitude = None
         else:
             moment = self._moment(cells)
             origin_time = times.seconds(moment, self._zone)

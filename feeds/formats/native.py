@@ -18,6 +18,7 @@ from feeds.report import Contour, Intensity, Report, Scale
 VERSION_KEY, VERSION = "quakeshade", 1
 
 _DEFAULTS = {field.name: field.default for field in dataclasses.fields(Report)}
+_ORIGIN = ("origin_time", "latitude", "longitude")
 _all_values = attrgetter(*_DEFAULTS)
 dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -54,10 +55,7 @@ def read(message: Mapping[str, Any], catalog: str) -> Report:
     fields["catalog"] = fields.get("catalog") or catalog
     if fields.get("event_type") == values.WITHDRAWN:
         fields["cancelled"] = True
-    if not (fields.get("cancelled") and fields.get("event_id")):
-        for name in ("origin_time", "latitude", "longitude"):
-            if fields.get(name) is None:
-                raise ValueError(f"it has no {name}")
+    _settle_origin(fields)
     if not fields.get("event_id"):
         place = fields["origin_time"], fields["latitude"], fields["longitude"]
         fields["event_id"] = values.content_id(*place, fields.get("depth_km"), fields.get("magnitude"))
@@ -72,9 +70,20 @@ def from_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 def with_details(report: Report, details: str) -> Report:
     """The report, with the fields that an export wrote as JSON because its format has no place for them."""
     try:
-        return dataclasses.replace(report, **from_fields(json.loads(details)))
+        fields = dict(zip(_DEFAULTS, _all_values(report), strict=True)) | from_fields(json.loads(details))
+        _settle_origin(fields)
     except MALFORMED:
         raise ValueError(f"its details {values.quoted(details)} are damaged") from None
+    return Report(**fields)
+
+
+def _settle_origin(fields: dict[str, Any]) -> None:
+    """Only a cancellation can do without an origin, and a part of one counts as none."""
+    for name in _ORIGIN:
+        if fields.get(name) is None:
+            if not (fields.get("cancelled") and fields.get("event_id")):
+                raise ValueError(f"it has no {name}")
+            fields.update(dict.fromkeys(_ORIGIN))
 
 
 def _time(value: Any) -> float:

@@ -63,7 +63,7 @@ def check(read):
     for record in found[:5]:
         if isinstance(record, Report):
             assert record.event_id and record.catalog
-            assert record.cancelled or None not in solution(record)[:3]
+            assert solution(record)[:3].count(None) in (0, 3 * record.cancelled)
             assert native.decode(native.encode(record)) == from_row(to_row(record)) == record
             for format_ in ("csv", "geojson", "quakeml"):
                 again = only(exported([record], format_))

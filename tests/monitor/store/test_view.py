@@ -8,6 +8,7 @@ from itertools import combinations
 import pytest
 from pyproj import Geod
 
+from feeds.formats import parse
 from monitor.config import Config
 from monitor.config.store import StoreSection
 from monitor.ingest.history import history
@@ -197,3 +198,20 @@ def test_a_selection_goes_by_the_preferred_solution(log, selection, ids):
 def test_a_circle_lies_within_its_box(circle):
     rim = [SPHERE.fwd(*circle[:2], azimuth, circle.radius_km - 0.001)[:2] for azimuth in range(360)]
     assert all(circle.contains(*point) and circle.box().contains(*point) for point in rim)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '{"quakeshade": 1, "event_id": "x", "cancelled": true, "origin_time": 1700000000}',
+        '{"quakeshade": 1, "event_id": "x", "cancelled": true, "origin_time": 1700000000, "latitude": 30}',
+        '{"id": "x", "geometry": null, "properties": {"time": 1700000000000, "status": "deleted", "net": "us"}}',
+        "id,time,lat,lon,status\nx,2023-11-14T22:13:20Z,,,deleted\n",
+        'id,time,lat,lon,status,magtype,catalog,details\nx,,,,deleted,,us,"{""origin_time"":1700000000}"\n',
+    ],
+)
+def test_a_deletion_with_a_time_but_no_epicentre_is_no_event_and_still_cancels(log, message):
+    receive(log, quake("other:y"), *parse(message.encode(), "us"))
+    assert [name_of(event.preferred) for event in events_in(log)] == ["other:y"]
+    receive(log, quake("us:x", 0, 500))
+    assert [name_of(event.preferred) for event in events_in(log) if event.preferred.cancelled] == ["us:x"]
