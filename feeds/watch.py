@@ -1,7 +1,6 @@
 """The one loop that keeps a feed connected, fills its gaps and notices its silence."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,14 +8,9 @@ from typing import Any
 
 from feeds.delivery import Commit, Health
 from feeds.errors import QuakeshadeError
-from feeds.transports.failure import Backoff
-from feeds.transports.link import Link, Transport
+from feeds.transports.failure import Backoff, explain
+from feeds.transports.link import STEADY_S, Link, Transport
 from feeds.transports.polling import Polling
-
-log = logging.getLogger(__name__)
-
-STEADY_S = 10.0
-"""A connection that lasted this long was a success, and the backoff starts afresh."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +39,12 @@ async def watch(
     ticks = asyncio.get_running_loop().time
     while True:
         started = ticks()
-        link.reached.clear()
         try:
             await _first(feed.transport.run(link), _fill_gaps(feed.archive, link), _hear(feed.silence_s, link))
         except Exception as error:
-            link.down(_explain(error))
             if link.reached.is_set() and ticks() - started > STEADY_S:
                 backoff.reset()
+            link.lose(explain(error))
             await asyncio.sleep(backoff.after(error))
 
 
@@ -78,7 +71,7 @@ async def _fill_gaps(archive: Polling | None, link: Link) -> None:
         try:
             await archive.poll(link)
         except Exception as error:
-            link.caveat(f"no backfill: {_explain(error)}")
+            link.caveat(f"no backfill: {explain(error)}")
             await asyncio.sleep(backoff.after(error))
         else:
             link.caveat("")
@@ -90,17 +83,7 @@ async def _hear(silence_s: float | None, link: Link) -> None:
     if silence_s is None:
         return
     await link.reached.wait()
-    wait_s = silence_s
-    while wait_s > 0:
+    while (wait_s := silence_s - link.quiet_s) > 0:
         await asyncio.sleep(wait_s)
-        wait_s = silence_s - link.quiet_s
-    link.silent = True
+    link.fall_silent()
     raise QuakeshadeError(f"silent for more than {silence_s:g} s; check the sender, or raise silence_s")
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, QuakeshadeError):
-        return str(error)
-    log.debug("a feed failed unexpectedly", exc_info=error)
-    # The error's own text is left out: it might quote a URL with a key in it.
-    return f"unexpected {type(error).__name__}"

@@ -1,11 +1,14 @@
 """Why a connection failed, in words for an operator, and how long to wait before the next."""
 
+import logging
 import os
 import random
 import socket
 import ssl
 
 from feeds.errors import QuakeshadeError
+
+log = logging.getLogger(__name__)
 
 
 class Unavailable(QuakeshadeError):
@@ -38,6 +41,14 @@ def unreachable(error: BaseException) -> QuakeshadeError:
             case _:
                 cause = cause.__cause__ or cause.__context__
     return Unavailable("the connection broke; check the address and the network")
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, QuakeshadeError):
+        return str(error)
+    log.debug("a feed failed unexpectedly", exc_info=error)
+    # The error's own text is left out: it might quote a URL with a key in it.
+    return f"unexpected {type(error).__name__}"
 
 
 def plain(text: str) -> str:

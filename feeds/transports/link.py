@@ -12,13 +12,17 @@ from feeds.delivery import Commit, Delivery, Health
 from feeds.errors import QuakeshadeError
 from feeds.formats import MAX_MESSAGE_BYTES, parse
 from feeds.report import Rejected, Report
-from feeds.transports.failure import Backoff, plain
+from feeds.transports.failure import Backoff, explain, plain
 
 log = logging.getLogger(__name__)
 
 TOO_LARGE = f"the message is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
 BATCH_MESSAGES = 2000
 """With MAX_MESSAGE_BYTES, the most that a transport reads ahead of the store."""
+STEADY_S = 10.0
+"""A connection on which the far end still answers after this long was a success."""
+MOST_DROPS = 3
+"""After so many connections in a row that were none, being let in no longer brings the feed up."""
 
 
 class Message(NamedTuple):
@@ -42,8 +46,8 @@ def _read(feed: str, catalog: str, payload: bytes, backfill: bool) -> Delivery:
                 reports.append(unmixed(record, payload))
             else:
                 rejects.append(record)
-    except QuakeshadeError as error:
-        return Delivery(feed, payload, (), (Rejected(str(error)),), backfill, unreadable=True)
+    except Exception as error:  # Even for a fault of ours: a broker would send this message first for ever.
+        return Delivery(feed, payload, (), (Rejected(explain(error)),), backfill, unreadable=True)
     return Delivery(feed, payload, tuple(reports), tuple(rejects), backfill)
 
 
@@ -63,9 +67,11 @@ class Link:
         self.health = Health(feed, "connecting", now())
         self.reached = asyncio.Event()
         """Set while the far end answers."""
-        self.silent = False
-        """While set, only a message brings the feed back up: an answering server is not enough."""
-        self._heard = asyncio.get_running_loop().time()
+        self._ticks = asyncio.get_running_loop().time
+        self._heard = self._turned = self._ticks()
+        """The last message, and the last time that `reached` changed."""
+        self._silent = False
+        self._drops = 0
         self._in_hand = 0
         self._store_failing = False
         self._caveat = ""
@@ -73,19 +79,36 @@ class Link:
 
     @property
     def quiet_s(self) -> float:
-        """For how long no message has come. Time spent waiting for the store is not the sender's silence."""
-        return 0.0 if self._in_hand else asyncio.get_running_loop().time() - self._heard
+        """For how long no message has come. Time spent on the store, or away, is not the sender's silence."""
+        return 0.0 if self._in_hand else self._ticks() - self._heard
 
-    def alive(self) -> None:
-        """The far end has answered."""
-        self.reached.set()
+    def alive(self, in_full: bool = False) -> None:
+        """The far end has answered; `in_full` if with all that it has, as to a poll."""
+        ticks = self._ticks()
+        if not self.reached.is_set():
+            self.reached.set()
+            self._heard, self._turned = min(ticks, self._heard + ticks - self._turned), ticks
+        if in_full or ticks - self._turned >= STEADY_S:
+            self._drops = 0
         changes: dict[str, Any] = {}
-        if self.health.state != "up" and not self.silent and not self._store_failing:
+        if self.health.state != "up" and not (self._silent or self._store_failing or self._drops >= MOST_DROPS):
             log.info("%s: %s", self.feed, "connected" if self.health.state == "connecting" else "up again")
             changes = {"state": "up", "since": self.now(), "fault": self._caveat}
         self._update(last_heartbeat=self.now(), **changes)
 
-    def down(self, fault: str) -> None:
+    def fall_silent(self) -> None:
+        """From now on only a message brings the feed back up: an answering server is not enough."""
+        self._heard, self._silent = self._ticks(), True
+
+    def lose(self, fault: str) -> None:
+        """The connection has ended, or was never made."""
+        if self.reached.is_set():
+            self.reached.clear()
+            self._turned = self._ticks()
+            self._drops += not self._silent
+        self._down(fault)
+
+    def _down(self, fault: str) -> None:
         if self.health.state != "down":
             log.warning("%s: %s (retrying)", self.feed, plain(fault))
             self._update(state="down", since=self.now(), fault=plain(fault))
@@ -115,7 +138,9 @@ class Link:
         with self.busy():
             await self._commit_at_last(deliveries)
         if not all(delivery.backfill for delivery in deliveries):
-            self._heard, self.silent = asyncio.get_running_loop().time(), False
+            self._heard, self._silent = self._ticks(), False
+        if any(delivery.reports and not delivery.backfill for delivery in deliveries):
+            self._drops = 0
         self._count(deliveries, arrived)
 
     @contextlib.contextmanager
@@ -133,7 +158,7 @@ class Link:
                 await self._commit(deliveries)
             except QuakeshadeError as error:
                 self._store_failing = True
-                self.down(str(error))
+                self._down(str(error))
                 await asyncio.sleep(backoff.after(error))
             else:
                 self._store_failing = False

@@ -55,7 +55,7 @@ class Polling:
     async def run(self, link: Link) -> None:
         while True:
             await self.poll(link)
-            link.alive()
+            link.alive(in_full=True)
             await asyncio.sleep(self.interval_s)
 
     async def poll(self, link: Link) -> None:

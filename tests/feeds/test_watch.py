@@ -1,12 +1,16 @@
 import asyncio
 import contextlib
 import logging
+import math
 import socket
 import threading
+
+import pytest
 
 from feeds.transports import http, link
 from feeds.transports.failure import Backoff, Unavailable, plain
 from tests.support.mosquitto import free_port
+from tests.support.stores import publish
 from tests.support.watching import message, until
 
 
@@ -34,6 +38,50 @@ async def test_silence_reconnects_and_only_a_message_ends_it(socket_server, watc
     server.greet = lambda socket: socket.send(message(1))
     await until(lambda: len(watcher.states) > 3)
     assert watcher.ids == ["1"]
+
+
+async def test_silence_adds_up_across_connections(socket_server, watching, monkeypatch):
+    async def hang_up(socket):
+        await asyncio.sleep(0.3)
+        await socket.close()
+
+    monkeypatch.setattr(link, "STEADY_S", 0)
+    monkeypatch.setattr(Backoff, "after", lambda *_: 0)
+    watcher = watching((await socket_server(greet=hang_up)).url, silence_s=2)
+    await until(lambda: any(one.fault.startswith("silent") for one in watcher.healths))
+
+
+@pytest.mark.parametrize("proof", ["a report", "lasting"])
+async def test_a_server_that_keeps_hanging_up_leaves_the_feed_down(socket_server, watching, monkeypatch, proof):
+    monkeypatch.setattr(link, "STEADY_S", math.inf)
+    monkeypatch.setattr(Backoff, "after", lambda *_: 0)
+    server = await socket_server(greet=lambda socket: socket.close())
+    watcher = watching(server.url)
+    await until(lambda: len(server.sockets) > 6)
+    server.greet = lambda socket: socket.send("{broken")
+    await until(lambda: watcher.health.rejects)
+    assert watcher.states == ["connecting", *["up", "down"] * 3]
+    if proof == "lasting":
+        monkeypatch.setattr(link, "STEADY_S", 0)
+    await server.send(message(1) if proof == "a report" else '{"type": "heartbeat"}')
+    await watcher.becomes("up")
+
+
+async def test_every_good_poll_brings_a_feed_up(web_server, watching, monkeypatch):
+    monkeypatch.setattr(Backoff, "after", lambda *_: 0)
+    server = web_server(lambda request: (503, b"") if len(server.requests) % 2 else (200, message(1)))
+    watcher = watching(server.url, interval_s=0.01)
+    await until(lambda: watcher.states.count("up") > 5)
+
+
+async def test_a_message_that_a_parser_trips_over_does_not_block_the_queue(mosquitto, watching, monkeypatch):
+    parse = link.parse
+    monkeypatch.setattr(link, "parse", lambda payload, catalog: parse(payload, catalog) if payload != b"odd" else 1 / 0)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    await asyncio.to_thread(publish, mosquitto, [b"odd", message(1)])
+    await watcher.has(1)
+    assert [one.reason for one in watcher.deliveries[0].rejects] == ["unexpected ZeroDivisionError"]
 
 
 async def test_a_slow_store_is_not_the_senders_silence(socket_server, watching):
