@@ -20,9 +20,16 @@ class Earthquakes:
         self._ledger, self._rules, self._quieting = ledger, rules, Quieting(ledger, aftershock_s)
 
     def hear(self, event: Event, backfill: bool, steady: bool, now: float) -> None:
-        report = event.preferred
-        if report.test:
+        if event.preferred.test:
             return
+        self._judge(event, backfill, steady, now)
+        self._quieting.remember(event, now)
+        for name in map(alarm_id, map(record_name, event.solutions)):
+            for orphan in self._quieting.orphans(name) if name in self._ledger.alarms else ():
+                self._judge(orphan, backfill, steady, now)
+
+    def _judge(self, event: Event, backfill: bool, steady: bool, now: float) -> None:
+        report = event.preferred
         records = tuple(map(record_name, event.solutions))
         when = timeliness(event, backfill, steady, now)
         if alarm := self._alarm_of(records, now):

@@ -1,13 +1,16 @@
 """What keeps an event from being an alarm of its own: a shelf, or a mainshock."""
 
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from feeds.report import Report
 from monitor.alarms.ledger import Ledger
-from monitor.alarms.records import MILD, Alarm, AlarmChange, Shelf, ShelfChange
+from monitor.alarms.records import MILD, Alarm, AlarmChange, Shelf, ShelfChange, record_name
 from monitor.alarms.rules import Assessment
+from monitor.alarms.timeliness import STALE_S
 from monitor.store.association import distance_km
+from monitor.store.event import Event
 
 NEAR_IN_SIZE = 1.0
 """An event within this many units of its mainshock's magnitude is never grouped."""
@@ -21,14 +24,15 @@ def aftershock_radius_km(magnitude: float) -> float:
 class Quieting:
     def __init__(self, ledger: Ledger, aftershock_s: float) -> None:
         self._ledger, self._aftershock_s = ledger, aftershock_s
+        self._recent: dict[str, Event] = {}
 
     def takes(self, report: Report, found: Assessment, records: tuple[str, ...], now: float) -> bool:
         """Whether the event stays quiet. It is counted once, however often it is revised."""
         holders = {self._ledger.quiet.get(record) for record in records} - {None}
         holder = None
-        if report.magnitude is not None and not report.assumed_hypocentre and found.impact in MILD:
-            may_shelve = found.rule and found.rule.priority != "critical"
-            holder = (self._shelf(report, holders) if may_shelve else None) or self._mainshock(report)
+        mild = found.impact in MILD and found.rule and found.rule.priority != "critical"
+        if mild and report.magnitude is not None and not report.assumed_hypocentre:
+            holder = self._shelf(report, holders) or self._mainshock(report)
         if holder is None:
             self.release(records, now)
         elif not holders:
@@ -40,6 +44,20 @@ class Quieting:
         for record in records:
             if (name := ledger.quiet.get(record)) and (holder := ledger.alarms.get(name) or ledger.shelves.get(name)):
                 self._count(holder, -1, record, now)
+
+    def remember(self, event: Event, now: float) -> None:
+        """Keep its latest values, if it is quiet and could still be news."""
+        if held := [record for record in map(record_name, event.solutions) if record in self._ledger.quiet]:
+            self._recent.update(dict.fromkeys(held, event))
+            self._recent = {
+                record: one for record, one in self._recent.items() if (one.preferred.origin_time or 0) >= now - STALE_S
+            }
+
+    def orphans(self, alarm_id: str) -> list[Event]:
+        """The recent events under this alarm that follow no mainshock now, as when it was false or overstated."""
+        held = (one for record, one in self._recent.items() if self._ledger.quiet.get(record) == alarm_id)
+        alone = (one for one in held if not self._mainshock(one.preferred))
+        return sorted(alone, key=attrgetter("preferred.origin_time"))
 
     def _count(self, holder: Alarm | Shelf, step: int, record: str, now: float) -> None:
         if isinstance(holder, Shelf):
@@ -59,6 +77,8 @@ class Quieting:
         return None
 
     def _mainshock(self, report: Report) -> Alarm | None:
+        if report.magnitude is None:
+            return None
         followed = [alarm for alarm in self._ledger.mainshocks.values() if self._follows(report, alarm)]
         return max(followed, key=lambda alarm: alarm.magnitude or 0, default=None)
 

@@ -11,7 +11,7 @@ from monitor.config.alarms import Priority
 from monitor.store.selection import Circle
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-"""In rising order. No shelf hides the last."""
+"""In rising order. The last is never shelved or grouped."""
 ImpactClass = Literal["none", "felt", "damaging", "severe"]
 IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
 """In rising order."""

@@ -163,6 +163,25 @@ def test_a_false_mainshock_groups_nothing():
     assert story.hear(quake("a:real", 60, 30, magnitude=5.0)) == ["raised!"]
 
 
+@pytest.mark.parametrize(
+    ("correction", "first"), [(cancellation("eew:w", serial=3), "cancelled!"), (warning(3, 5.8), "revised")]
+)
+def test_what_was_grouped_under_a_false_or_overstated_mainshock_sounds_if_it_is_still_news(correction, first):
+    story = Story()
+    story.hear(warning(1, 7.5))
+    assert story.hear(quake("a:stale", 30, 30)) + story.hear(quake("a:real", HOUR, 30)) == ["grouped"] * 2
+    assert story.hear(warning(2, 7.4), at=HOUR + 60) == ["revised"]
+    assert story.hear(correction) == [first, "ungrouped", "raised!"]
+    assert [(one.id, one.aftershocks) for one in story.alarms] == [("event:eew:w", 1), ("event:a:real", 0)]
+
+
+def test_a_critical_aftershock_sounds_though_nothing_tells_that_it_is_damaging():
+    story = Story(shaking={"estimates": False})
+    story.hear(quake("a:main", 0, 140, magnitude=9.0))
+    assert story.hear(quake("a:strong", 600, magnitude=6.0)) == ["grouped"]
+    assert story.hear(quake("a:beneath", 1700, magnitude=7.9)) == ["raised!"]
+
+
 def test_a_shelf_hides_counts_and_expires():
     story = Story()
     story.obey(SHELVE)
@@ -243,6 +262,7 @@ def test_restarts_change_nothing_and_every_sounding_has_its_reason(seed):
         if dice.random() < 0.1:
             restarted.machine = Story().machine
             assert restarted.machine.restore(restarted.told, [], restarted.now) == []
+            assert restarted.apply([(one.key, one) for one in restarted.events.by_seq.values()], backfill=True) == []
         for story in steady, restarted:
             if command:
                 story.obey(command)
