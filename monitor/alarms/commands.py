@@ -41,7 +41,8 @@ def adopt(ledger: Ledger, change: Happening, now: float) -> None:
         elif change.what == "unshelved" and shelf and shelf.state == "active":
             ledger.enter(replace(change, shelf=replace(shelf, state="removed")))
     elif change.what == "acknowledged" and (alarm := ledger.alarms.get(change.alarm.id)):
-        if alarm.unacknowledged and change.time >= alarm.announced and _asks(alarm) == _asks(change.alarm):
+        heard = max(change.time, change.alarm.announced) >= alarm.announced  # The clock may have been set back.
+        if alarm.unacknowledged and heard and _asks(alarm) == _asks(change.alarm):
             signed = replace(alarm, acknowledged_by=change.who, acknowledged_time=change.time)
             ledger.enter(replace(change, alarm=signed))
         elif alarm.acknowledged_by is None:

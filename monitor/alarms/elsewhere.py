@@ -63,7 +63,8 @@ class Elsewhere:
             return
         sounding = ours.id, ours.withdrawn, ours.priority, ours.impact
         lag_s = 0 if ours.kind != "event" else math.inf if ours.silent else LAG_S
-        if ours.unacknowledged and sounding not in deed.answered and ours.announced <= deed.time + lag_s:
+        announced = min(ours.announced, now)  # The clock may have been set back.
+        if ours.unacknowledged and sounding not in deed.answered and announced <= deed.time + lag_s:
             who = plain(deed.change.who)
             signed = replace(ours, acknowledged_by=who, acknowledged_time=deed.time)
             self._ledger.enter(AlarmChange(now, signed, "acknowledged", who, subject=ELSEWHERE))

@@ -73,6 +73,17 @@ def test_an_acknowledgement_of_one_outage_does_not_answer_the_next():
     assert here.wait(60) + learn(here, first, True) == ["raised!"]
 
 
+@pytest.mark.parametrize("through", ["the broker", "the log"])
+def test_a_clock_that_was_set_back_loses_no_acknowledgement(through):
+    here, there = Story(), Story()
+    for story in here, there:
+        story.hear(warning(1, 5.8))
+        story.wait(-3600)
+    change = deed(there, Acknowledge("event:eew:w", "ann"))
+    told = learn(here, change) if through == "the broker" else here.note(here.machine.adopt(change, here.now))
+    assert told == ["acknowledged"]
+
+
 def test_a_shelf_and_its_removal_can_come_in_either_order_and_more_than_once():
     there = Story()
     shelved = deed(there, SHELVE)
