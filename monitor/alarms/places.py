@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from monitor.config.sites import Site
 from monitor.seismology.forecast import Forecast
+from monitor.seismology.sphere import RADIUS_KM, directions
 from monitor.seismology.towns import towns
-from monitor.store.association import EARTH_RADIUS_KM
 
 NEAREST_TOWNS = 50
 
@@ -27,12 +27,12 @@ class Places:
             self._longitudes, self._latitudes = np.array([(site.longitude, site.latitude) for site in sites]).T
         else:
             self._longitudes, self._latitudes = towns().longitudes, towns().latitudes
-        self._tree = KDTree(list(map(_direction, self._longitudes.tolist(), self._latitudes.tolist())))
+        self._tree = KDTree(directions(self._longitudes, self._latitudes))
 
     def nearest_km(self, longitude: float, latitude: float) -> float:
         """On a sphere."""
-        chord, _ = self._tree.query(_direction(longitude, latitude))
-        return 2 * EARTH_RADIUS_KM * math.asin(min(1, chord / 2))
+        chord, _ = self._tree.query(directions(longitude, latitude))
+        return 2 * RADIUS_KM * math.asin(min(1, chord / 2))
 
     def strongest(self, expected: Forecast) -> Strongest | None:
         """None if all lie outside the sender's contours."""
@@ -40,15 +40,10 @@ class Places:
             chosen = np.arange(len(self.sites))
         else:
             _, chosen = self._tree.query(
-                _direction(expected.epicentre.longitude, expected.epicentre.latitude), NEAREST_TOWNS
+                directions(expected.epicentre.longitude, expected.epicentre.latitude), NEAREST_TOWNS
             )
         intensities = expected.at(self._longitudes[chosen], self._latitudes[chosen]).intensity
         if np.isnan(intensities).all():
             return None
         best = np.nanargmax(intensities)
         return Strongest(float(intensities[best]), (self.sites or towns())[int(chosen[best])].name)
-
-
-def _direction(longitude: float, latitude: float) -> tuple[float, float, float]:
-    east, north = math.radians(longitude), math.radians(latitude)
-    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
