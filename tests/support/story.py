@@ -39,13 +39,14 @@ def webhook():
             server.open.wait()
             self.send_response(server.statuses.pop(0) if server.statuses else 204)
             self.send_header("Location", "/moved")
+            self.send_header("Retry-After", server.retry_after)
             self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts, server.statuses, server.open = [], [], threading.Event()
+        server.posts, server.statuses, server.open, server.retry_after = [], [], threading.Event(), "0"
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.open.set()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

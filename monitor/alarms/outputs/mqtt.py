@@ -8,6 +8,7 @@ from feeds.errors import QuakeshadeError
 from feeds.hub import versioned
 from feeds.transports.broker import connect
 from feeds.transports.endpoint import Endpoint
+from feeds.transports.failure import Unavailable
 from feeds.transports.mqtt import Subscription, read_topic
 from feeds.watch import Feed
 from monitor.alarms.outputs.outbox import Notify, Outbox
@@ -20,6 +21,7 @@ class Mqtt(Outbox):
         super().__init__(endpoint.name, notify)
         self._endpoint = endpoint
         self._root = versioned(read_topic(endpoint, aiomqtt.Topic))
+        self._refusal = ""
 
     def refuse_echo(self, feeds: Sequence[Feed]) -> None:
         for feed in feeds:
@@ -35,8 +37,16 @@ class Mqtt(Outbox):
             while True:
                 if change := await self._next():
                     leaf = f"alarms/{change.alarm.kind}" if isinstance(change, AlarmChange) else "shelves"
-                    await broker.send(f"{self._root}/{leaf}", [encode(change)])
-                    self._sent()
+                    try:
+                        await broker.send(f"{self._root}/{leaf}", [encode(change)])
+                        self._refusal = ""
+                    except Unavailable:
+                        raise
+                    except QuakeshadeError as refusal:
+                        self._refusal = str(refusal)
+                    self._sent(self._refusal)
+                    if self._refusal:
+                        return  # A connection that has been refused takes nothing more.
                 else:
                     await broker.send(self._root, [])  # Fails if the connection has gone.
-                    self._trouble("")
+                    self._trouble(self._refusal)

@@ -16,6 +16,9 @@ from monitor.alarms.timeliness import STALE_S
 
 logger = logging.getLogger(__name__)
 
+LONGEST_WAIT_S = 10.0
+"""Between tries, even if the receiver asks for longer: an alarm may be next."""
+
 Notify = Callable[[str, str], None]
 """Is told an output's name and its trouble, or empty text once that is over."""
 
@@ -37,7 +40,7 @@ class Outbox(ABC):
         self.name, self._trouble = name, Trouble(name, notify)
         self._waiting: deque[tuple[float, Happening]] = deque()
         self._arrived = asyncio.Event()
-        self._backoff = Backoff(longest_s=10)
+        self._backoff = Backoff(LONGEST_WAIT_S)
 
     def put(self, change: Happening) -> None:
         self._waiting.append((monotonic(), change))
@@ -54,7 +57,7 @@ class Outbox(ABC):
                     await self._deliver()
                 except Exception as error:
                     self._trouble(f"{error if isinstance(error, QuakeshadeError) else repr(error)} (retrying)")
-                    await asyncio.sleep(self._backoff.after(error))
+                    await asyncio.sleep(min(self._backoff.after(error), LONGEST_WAIT_S))
                     self._drop_stale()
         finally:
             if self._waiting:

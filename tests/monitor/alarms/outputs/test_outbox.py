@@ -71,6 +71,19 @@ async def test_a_broker_gets_version_1_in_order_even_if_it_was_away(mosquitto, p
     }
 
 
+async def test_a_step_that_the_broker_refuses_does_not_hold_up_the_next(mosquitto, published, changes, tmp_path):
+    (tmp_path / "access").write_text("topic read out/#\ntopic write out/v1/alarms/#\n")
+    await asyncio.to_thread(mosquitto.restart, acl_file=tmp_path / "access")
+    raised, _, shelved = changes
+    async with running(mosquitto.url("out"), [shelved]) as (output, notices):
+        await until(lambda: notices)
+        await asyncio.sleep(1.5)
+        assert ["refused a message" in text for _, text in notices] == [True]
+        output.put(raised)
+        await until(lambda: published and len(notices) == 2)
+    assert published[0][1]["what"] == "raised"
+
+
 async def test_a_webhook_is_retried_while_it_is_busy_but_not_when_it_refuses(webhook, changes, caplog):
     webhook.statuses += [503, 429, 200, 307]
     async with running(webhook.url.replace("//", "//me:pw@") + "/s3cret?key=k3y", changes) as (_, notices):
@@ -80,6 +93,13 @@ async def test_a_webhook_is_retried_while_it_is_busy_but_not_when_it_refuses(web
         ("/s3cret?key=k3y", "Basic bWU6cHc=", "application/json")
     }
     assert [(name, text[20:23]) for name, text in notices] == [(webhook.url, code) for code in ("503", "", "307", "")]
+
+
+async def test_a_receiver_cannot_put_alarms_off_for_an_hour(webhook, changes, monkeypatch):
+    monkeypatch.setattr(outbox, "LONGEST_WAIT_S", 0.1)
+    webhook.statuses, webhook.retry_after = [503], "3600"
+    async with running(webhook.url, changes[:1]):
+        await until(lambda: len(webhook.posts) == 2)
 
 
 async def test_a_stale_change_is_given_up(webhook, changes, monkeypatch, caplog):
