@@ -16,6 +16,8 @@ from monitor.cli import commands
 
 @functools.cache
 def _build() -> click.Group:
+    from monitor.cli.options import debug_option
+
     group = click.Group(
         "quakeshade",
         help="A control-room display for earthquakes.",
@@ -23,7 +25,9 @@ def _build() -> click.Group:
     )
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        group.add_command(click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")(command))
+        # The list of commands would otherwise cut the first sentence short.
+        command.short_help = command.get_short_help_str(limit=200)
+        group.add_command(debug_option(command))
     return click.version_option(package_name="quakeshade")(group)
 
 

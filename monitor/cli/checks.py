@@ -74,9 +74,8 @@ def _layer(settings: LayerSection) -> Outcome:
 
     features = read_features(settings.file, settings.encoding)
     if complaints := layer_shapes(features, settings, 0).complaints:
-        return "warning", f"{settings.file}: {complaints[0]}" + f" (and {len(complaints) - 1} more)" * bool(
-            complaints[1:]
-        )
+        more = f" (and {len(complaints) - 1} more)" if complaints[1:] else ""
+        return "warning", f"{settings.file}: {complaints[0]}{more}"
     return "ok", f"{settings.file}, features: {len(features):,}"
 
 
@@ -136,8 +135,8 @@ def _opengl() -> Outcome:
     from monitor.volumes.shapes import Ellipse, Fill, Shape
 
     size, radius_m = (64, 64), 10 * METRES_PER_DEGREE
-    _window, context = open_context(size if has_display() else None)
-    with contextlib.closing(Quadtree(Relief())) as terrain:
+    window, context = open_context(size if has_display() else None)
+    with contextlib.closing(window), contextlib.closing(Quadtree(Relief())) as terrain:
         cache, disc = VolumeCache(), Shape(Ellipse(0, 0, radius_m, radius_m), Fill((0,), (1, 0, 1, 1)))
         cache.apply(OccluderBuilder(terrain.relief).update({0: disc}))
         renderer = Renderer(context, cache)
@@ -145,7 +144,7 @@ def _opengl() -> Outcome:
         painted = (renderer.canvas.frame.whole.read_colour() == (255, 0, 255)).all(axis=-1)
         away_deg = np.hypot(*renderer.positions().T[:2]).T
         renderer.release()
-    driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
+        driver = f"{context.info['GL_RENDERER']}, {context.info['GL_VERSION']}"
     if not painted[away_deg < 9].all() or painted[away_deg > 11].any() or not painted.any():
         return "FAILED", f"{driver} drapes a test shape wrongly; update the graphics driver"
     notes = ["it draws in software, so a large window will be slow"] * ("llvmpipe" in driver)

@@ -1,6 +1,8 @@
 """Options that several commands share. Each decorator folds its flags into one argument."""
 
 import functools
+import getpass
+import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,12 +10,17 @@ from typing import Any
 
 import click
 
+from feeds.errors import QuakeshadeError
 from feeds.formats.options import ReadOptions
 from monitor.config import Config, read_config
 from monitor.config.feed import FeedSection
 
 Command = Callable[..., Any]
 FILE = click.Path(path_type=Path)
+debug_option = click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
+operator_option = click.option(
+    "--operator", metavar="NAME", default=getpass.getuser, help="Who does this; by default your login."
+)
 
 
 def moment(text: str) -> float:
@@ -32,10 +39,32 @@ def _placeholder(text: str) -> tuple[str, str]:
     return column.strip(), value.strip()
 
 
-def _exaggeration(text: str) -> float:
-    if not 0.1 <= float(text) <= 100:
-        raise ValueError(f"{text} is not between 0.1 and 100")
-    return float(text)
+def numbers(text: str) -> list[float]:
+    """Those that the commas separate; none at all if one is not a finite number."""
+    try:
+        found = [float(part) for part in text.split(",")]
+    except ValueError:
+        return []
+    return found if all(map(math.isfinite, found)) else []
+
+
+def between(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if len(found := numbers(text)) != 1:
+            raise ValueError(f"{text!r} is not a number; give one such as 6.5, with no unit")
+        if not low <= found[0] <= high:
+            raise ValueError(f"{text} is not between {low:g} and {high:g}")
+        return found[0]
+
+    return number
+
+
+def check_output(path: Path, *suffixes: str) -> None:
+    """So that a mistake in its name is found before the work, and not after it."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise click.UsageError(f"{path}: the output's name must end in {' or '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise QuakeshadeError(f"{path}: there is no folder {path.parent}; make it, or choose another")
 
 
 def config_options(command: Command) -> Command:
@@ -46,9 +75,7 @@ def config_options(command: Command) -> Command:
     @functools.wraps(command)
     def folded(config: Path | None, store: Path | None, **rest: Any) -> Any:
         settings = read_config(config) if config else Config()
-        if store:
-            settings = settings.model_copy(update={"store": settings.store.model_copy(update={"path": store})})
-        return command(config=settings, **rest)
+        return command(config=settings.overriding("store", path=store), **rest)
 
     return folded
 
@@ -67,11 +94,6 @@ def feed_options(command: Command) -> Command:
     return folded
 
 
-def _with_terrain(config: Config, **flags: object) -> Config:
-    given = {name: value for name, value in flags.items() if value}
-    return config.model_copy(update={"terrain": config.terrain.model_copy(update=given)})
-
-
 def tile_options(command: Command) -> Command:
     """Applies the tile servers' flags to `config`. Goes below `config_options`."""
 
@@ -80,7 +102,8 @@ def tile_options(command: Command) -> Command:
     @click.option("--imagery", metavar="URL", help="Picture tiles: an address with {z}, {x} and {y}.")
     @functools.wraps(command)
     def folded(config: Config, tiles: str | None, tile_encoding: str | None, imagery: str | None, **rest: Any) -> Any:
-        return command(config=_with_terrain(config, tiles=tiles, tile_encoding=tile_encoding, imagery=imagery), **rest)
+        config = config.overriding("terrain", tiles=tiles, tile_encoding=tile_encoding, imagery=imagery)
+        return command(config=config, **rest)
 
     return folded
 
@@ -90,12 +113,12 @@ def terrain_options(command: Command) -> Command:
 
     @click.option("--dem", type=FILE, multiple=True, metavar="FILE", help="An elevation grid. Repeatable.")
     @tile_options
-    @click.option("--exaggeration", type=_exaggeration, metavar="X", help="Of heights, from 0.1 to 100.")
+    @click.option("--exaggeration", type=between(0.1, 100), metavar="X", help="Of heights, from 0.1 to 100.")
     @click.option("--sea", type=click.Choice(["surface", "floor"], False), help="Which of the sea's to draw.")
     @functools.wraps(command)
     def folded(config: Config, dem: tuple[Path, ...], exaggeration: float | None, sea: str | None, **rest: Any) -> Any:
-        files = config.terrain.dem + dem
-        return command(config=_with_terrain(config, dem=files, exaggeration=exaggeration, sea=sea), **rest)
+        config = config.overriding("terrain", dem=config.terrain.dem + dem, exaggeration=exaggeration, sea=sea)
+        return command(config=config, **rest)
 
     return folded
 

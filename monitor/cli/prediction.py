@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from math import floor
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+import click
 
-from feeds.formats import values
+from monitor.cli.table import plain, print_table
 from monitor.seismology.exposure import exposure
 from monitor.seismology.fields import Oval
 from monitor.seismology.forecast import Forecast
@@ -16,7 +14,8 @@ from monitor.seismology.impact import Impact, Reading
 from monitor.seismology.towns import towns
 
 _TOWNS_NAMED = 3
-_NEVER_WRAPPED = 1000
+_FARTHEST_RUPTURE_KM = 100
+"""From the epicentre, beyond the depth. An epicentre is seldom that far out."""
 
 
 def as_json(impact: Impact) -> str:
@@ -43,67 +42,57 @@ def as_json(impact: Impact) -> str:
 
 
 def print_tables(impact: Impact) -> None:
-    console = Console(markup=False, highlight=False, emoji=False, width=_NEVER_WRAPPED)
     report, forecast = impact.report, impact.forecast
     place = towns().nearest(report.longitude or 0.0, report.latitude or 0.0)
-    console.print(f"M{report.magnitude:g} at a depth of {report.depth_km:g} km, {place}")
+    click.echo(plain(f"M{report.magnitude:g} at a depth of {report.depth_km:g} km, {place}"))
     if forecast:
-        console.print(f"{forecast.scale.name}, estimated with {forecast.model}")
-    console.print("", _sites(impact))
+        click.echo(f"{forecast.scale.name}, estimated with {forecast.model}")
+    click.echo()
+    print_table(["Site", ">Distance km", ">P s", ">S s", ">Intensity", "Class", "Range", ""], _sites(impact))
     if forecast and forecast.zones():
-        console.print("", _zones(forecast))
+        click.echo()
+        print_table(["Zone", ">Reach km", ">Towns", ">Their population", "Largest", ""], _zones(forecast))
     if lines := list(notes(impact)):
-        console.print("", *lines, sep="\n")
+        click.echo("\n".join(["", *lines]))
 
 
 def notes(impact: Impact) -> Iterator[str]:
-    if impact.forecast is None:
+    if (forecast := impact.forecast) is None:
         yield "Estimates of shaking are switched off in the configuration."
-        return
-    yield from impact.forecast.caveats
-    if any(reading.out_of_range for reading in impact.readings):
-        yield impact.forecast.range_caveat
+    elif forecast.rupture:
+        away_km = float(forecast.rupture.distance_km(forecast.epicentre.longitude, forecast.epicentre.latitude))
+        if away_km > _FARTHEST_RUPTURE_KM + (impact.report.depth_km or 0):
+            yield f"The rupture lies {away_km:,.0f} km from the epicentre. Is it this earthquake's?"
+    yield from impact.caveats()
 
 
-def _sites(impact: Impact) -> Table:
-    table = _table("Site", *map(_figures, ("Distance km", "P s", "S s", "Intensity")), "Class", "Range", "")
+def _sites(impact: Impact) -> Iterator[list[str]]:
     for reading in impact.readings:
         # Rounding down keeps the intensity within its class.
         intensity = None if reading.intensity is None else floor(reading.intensity * 10) / 10
         figures = (reading.distance_km, reading.p_time, reading.s_time, intensity)
         ends = dict.fromkeys(_label(reading, end) for end in (reading.low, reading.high))
-        table.add_row(
-            Text(values.text(reading.site.name)),
+        yield [
+            reading.site.name,
             *("-" if figure is None else f"{figure:.1f}" for figure in figures),
             _label(reading, reading.intensity),
             " to ".join(ends),
             "extrapolated" if reading.out_of_range else "",
-        )
-    return table
+        ]
 
 
-def _zones(forecast: Forecast) -> Table:
-    table = _table("Zone", *map(_figures, ("Reach km", "Towns", "Their population")), "Largest", "")
+def _zones(forecast: Forecast) -> Iterator[list[str]]:
     for zone, exposed in reversed(list(zip(forecast.zones(), exposure(forecast), strict=True))):
         ground = zone.footprint
         axes = [f"{km:.0f}" for km in (ground.major_km, ground.minor_km)] if isinstance(ground, Oval) else ["-"]
-        table.add_row(
+        yield [
             zone.intensity_class.label,
             " x ".join(dict.fromkeys(axes)),
             f"{len(exposed.towns):,}",
             f"{exposed.population:,}",
             "; ".join(town.name for town in exposed.towns[:_TOWNS_NAMED]),
             "extrapolated" if zone.extrapolated else "",
-        )
-    return table
-
-
-def _table(*columns: Column | str) -> Table:
-    return Table(*columns, box=None, pad_edge=False)
-
-
-def _figures(header: str) -> Column:
-    return Column(header, justify="right")
+        ]
 
 
 def _label(reading: Reading, intensity: float | None) -> str:

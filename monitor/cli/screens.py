@@ -17,6 +17,7 @@ from monitor.ingest.process import IngestProcess
 from monitor.render.context import has_display, open_context
 from monitor.terrain.camera import Camera, View
 from monitor.ui.console import Console
+from monitor.ui.desk import Desk
 from monitor.ui.display import Display
 from monitor.ui.navigation import framing
 from monitor.ui.pictures import save_picture
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 USUAL_SIZE = (1280, 720)
 _SHOTS_S = {"warning": 25, "first-hour": 3600}
 """After the largest event."""
+_FRESH_S = 300
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
@@ -46,6 +48,16 @@ def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
         points = desk.map.scene.layers.own_points()
         points = points if len(points) else desk.map.terrain.relief.file_corners()
         desk.map.navigation.jump(framing(points, desk.map.view.size, least_km=0.1))
+
+
+def aim_at_fresh_shock(desk: Desk) -> None:
+    """At the largest event so far if its fronts are still near, as the window flies to an alarm."""
+    situation = desk.console.advance(None)
+    history = situation.history
+    if len(rows := situation.rows[history["real"][situation.rows]]):
+        row = int(rows[np.nan_to_num(history["magnitude"][rows], nan=-np.inf).argmax()])
+        if situation.now - history["origin_time"][row] < _FRESH_S:
+            desk.map.navigation.jump(desk.camera_on(history.event(row).preferred))
 
 
 def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | None = None) -> None:
@@ -85,8 +97,11 @@ def offscreen(job: Replay, with_events: bool, ticks: Callable[[], float], map_on
 
         console.hear(history(job))
     console.loaded = True
-    _window, context = open_context()
-    with contextlib.closing(Display(context, console, Preferences(), False, map_only)) as display:
+    window, context = open_context()
+    with (
+        contextlib.closing(window),
+        contextlib.closing(Display(context, console, Preferences(), False, map_only)) as display,
+    ):
         yield display
 
 
@@ -99,7 +114,6 @@ def replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
     with offscreen(job, True, lambda: 0.0, map_only=False) as display:
         console, size = display.desk.console, viewing.size or USUAL_SIZE
         playback, history = console.begin_replay(pacing.speed or 1, pacing.start, pacing.end), console.story.history
-        aim(display, viewing, size)
         played = (history["time"] >= playback.start) & (history["time"] <= playback.end)
         largest = history["origin_time"][np.nan_to_num(np.where(played, history["magnitude"], np.nan), nan=-9).argmax()]
         moments = {name: largest + after_s for name, after_s in _SHOTS_S.items()} | {"end": playback.end}
@@ -107,5 +121,8 @@ def replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
         log.info("there is no display, so the replay goes to pictures in %s", folder.resolve())
         for number, (name, moment) in enumerate(moments.items(), 1):
             playback.seek(moment)
+            aim(display, viewing, size)
+            if name == "warning" and not viewing.camera:
+                aim_at_fresh_shock(display.desk)
             save_picture(display.still(size), path := folder / f"{number}-{name}.png")
             click.echo(path)

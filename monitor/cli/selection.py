@@ -6,25 +6,16 @@ from typing import Any
 
 import click
 
-from monitor.cli.options import Command, moment
+from monitor.cli.options import Command, between, moment, numbers
 from monitor.config.store import checked_bounds
 from monitor.store.selection import Box, Circle, Selection
 
 _RANGES = (("start", "end"), ("min_magnitude", "max_magnitude"), ("min_depth", "max_depth"))
-
-
-def _number(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text!r} is not a number")
-    return number
+_ANY_NUMBER = between(-math.inf, math.inf)
 
 
 def box_or_circle(text: str) -> Box | Circle:
-    try:
-        numbers = [_number(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    match numbers:
+    match numbers(text):
         case [west, south, east, north]:
             return Box(*checked_bounds((west, south, east, north)))
         case [longitude, latitude, radius_km] if abs(longitude) <= 360 and abs(latitude) <= 90 and radius_km > 0:
@@ -37,10 +28,10 @@ def selection_options(command: Command) -> Command:
 
     @click.option("--start", type=moment, metavar="T", help="The earliest origin time; UTC unless it says otherwise.")
     @click.option("--end", type=moment, metavar="T", help="The latest origin time.")
-    @click.option("--min-magnitude", type=_number, metavar="M", help="The least magnitude.")
-    @click.option("--max-magnitude", type=_number, metavar="M", help="The greatest magnitude.")
-    @click.option("--min-depth", type=_number, metavar="KM", help="The least depth.")
-    @click.option("--max-depth", type=_number, metavar="KM", help="The greatest depth.")
+    @click.option("--min-magnitude", type=_ANY_NUMBER, metavar="M", help="The least magnitude.")
+    @click.option("--max-magnitude", type=_ANY_NUMBER, metavar="M", help="The greatest magnitude.")
+    @click.option("--min-depth", type=_ANY_NUMBER, metavar="KM", help="The least depth.")
+    @click.option("--max-depth", type=_ANY_NUMBER, metavar="KM", help="The greatest depth.")
     @click.option("--region", type=box_or_circle, metavar="W,S,E,N", help="A box, or a circle as LON,LAT,RADIUS_KM.")
     @functools.wraps(command)
     def folded(region: Box | Circle | None, **rest: Any) -> Any:

@@ -1,15 +1,20 @@
 """One finished picture, and the ground under each of its pixels."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from feeds.errors import QuakeshadeError
+from monitor.cli.table import time_cell
 from monitor.terrain.camera import View
+from monitor.ui.console import Console
 from monitor.ui.display import Display
 from monitor.ui.map_view import MapView
 from monitor.ui.pictures import save_picture
+
+log = logging.getLogger(__name__)
 
 _CLOSE_ENOUGH = 1e-4
 """Of the range: a tenth of a pixel at the usual size."""
@@ -27,13 +32,20 @@ def settle_camera(map_view: MapView) -> None:
         navigation.camera = replace(camera, height_m=height_m)
 
 
-def write_still(
-    display: Display, at: float | None, bare: bool, size: tuple[int, int], path: Path, positions: Path | None
-) -> None:
+def pause_at(console: Console, at: float | None) -> None:
+    """By default at the last report. The timeline shows the whole story."""
+    if not len(times := console.story.history["time"]):
+        return
+    moment = times[-1] if at is None else at
+    if moment < times[0]:
+        log.warning("nothing was known yet at that time; the first report is of %s UTC", time_cell(times[0]))
+    playback = console.begin_replay(1, min(times[0], moment), max(times[-1], moment))
+    playback.clock.paused = True
+    playback.seek(moment)
+
+
+def write_still(display: Display, bare: bool, size: tuple[int, int], path: Path, positions: Path | None) -> None:
     desk = display.desk
-    if len(times := desk.console.story.history["time"]) and not bare:
-        moment = times[-1] if at is None else at
-        desk.console.begin_replay(1, moment, moment)
     pixels = display.draw_bare(size) if bare else display.still(size)
     for layer in desk.map.scene.layers.layers:
         if layer.fault:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 import click
 
-from monitor.cli.options import FILE, Command, moment, terrain_options
+from monitor.cli.options import FILE, Command, moment, numbers, terrain_options
 from monitor.config import Config
 from monitor.config.layer import LayerSection
 
@@ -40,12 +39,9 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def _camera(text: str) -> tuple[float, ...]:
-    try:
-        longitude, latitude, range_km, *angles = numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) not in (3, 5) or not all(map(math.isfinite, numbers)):
+    if len(found := numbers(text)) not in (3, 5):
         raise ValueError(f"{text!r} is not LON,LAT,RANGE_KM or LON,LAT,RANGE_KM,HEADING,PITCH")
+    longitude, latitude, range_km, *angles = found
     if abs(latitude) > 90 or abs(longitude) > 360:
         raise ValueError(f"{text!r} does not start with a longitude and then a latitude")
     if not 0.01 <= range_km <= 1e6 or (angles and not -90 <= angles[1] <= 0):
@@ -73,10 +69,10 @@ def view_options(command: Command) -> Command:
     @click.option("--language", type=click.Choice(["en", "zh"], False), help="Of the interface.")
     @functools.wraps(command)
     def folded(config: Config, layer: tuple[Path, ...], language: str | None, **rest: Any) -> Any:
-        display = config.display.model_copy(update={"language": language} if language else {})
+        config = config.overriding("display", language=language)
         layers = config.layer + tuple(LayerSection(file=path) for path in layer)
         viewing = Viewing(rest.pop("size"), rest.pop("camera"), rest.pop("volumes"))
-        return command(config=config.model_copy(update={"layer": layers, "display": display}), viewing=viewing, **rest)
+        return command(config=config.model_copy(update={"layer": layers}), viewing=viewing, **rest)
 
     return folded
 
@@ -89,8 +85,8 @@ def window_options(command: Command) -> Command:
     @click.option("--operator", metavar="NAME", help="The name to log actions under.")
     @functools.wraps(command)
     def folded(config: Config, **rest: Any) -> Any:
-        given = {name: value for name in ("fullscreen", "monitor", "operator") if (value := rest.pop(name))}
-        return command(config=config.model_copy(update={"display": config.display.model_copy(update=given)}), **rest)
+        given = {name: rest.pop(name) or None for name in ("fullscreen", "monitor", "operator")}
+        return command(config=config.overriding("display", **given), **rest)
 
     return folded
 

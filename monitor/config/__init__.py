@@ -2,6 +2,7 @@
 
 import tomllib
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field, ValidationError
 
@@ -34,6 +35,11 @@ class Config(Section):
     belts: BeltsSection = Field(default_factory=BeltsSection)
     alarms: AlarmsSection = Field(default_factory=AlarmsSection)
     hub: HubSection = Field(default_factory=HubSection)
+
+    def overriding(self, table: str, **keys: object) -> Self:
+        """With these keys of one table replaced. None stands for a flag that was not given, and replaces nothing."""
+        given = {key: value for key, value in keys.items() if value is not None}
+        return self.model_copy(update={table: getattr(self, table).model_copy(update=given)})
 
 
 class ConfigError(QuakeshadeError):

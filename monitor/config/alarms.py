@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from feeds.transports.endpoint import Access
-from monitor.config.section import FilePath, Section
+from monitor.config.access import AccessSection
+from monitor.config.section import Section
 from monitor.config.shaking import Latitude, Longitude
 from monitor.config.store import Bounds, checked_bounds
 
@@ -63,17 +63,6 @@ class RuleSection(Section):
         if not (self.mmi or self.china or self.shindo) and self.magnitude is None:
             raise ValueError("expected a magnitude, or an intensity as mmi, china or shindo")
         return self
-
-
-class AccessSection(Section):
-    username: str | None = Field(default=None, repr=False)
-    password_env: str | None = None
-    password_file: FilePath | None = None
-    ca_file: FilePath | None = None
-
-    @property
-    def access(self) -> Access:
-        return Access(self.username, self.password_env, self.password_file, self.ca_file)
 
 
 class OutputSection(AccessSection):

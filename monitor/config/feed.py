@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from monitor.config.section import FilePath, Section
+from monitor.config.access import AccessSection
 
 if TYPE_CHECKING:
     from feeds.watch import Feed
 
 
-class FeedSection(Section):
+class FeedSection(AccessSection):
     """docs/feeds.md explains each key."""
 
     source: str = Field(repr=False)
@@ -19,10 +19,6 @@ class FeedSection(Section):
     address: str | None = Field(default=None, repr=False)
     interval_s: float | None = Field(default=None, gt=0)
     silence_s: float | None = Field(default=None, gt=0)
-    username: str | None = Field(default=None, repr=False)
-    password_env: str | None = None
-    password_file: FilePath | None = None
-    ca_file: FilePath | None = None
 
     def open(self, client_id: str | None) -> "Feed":
         """Each MQTT feed needs a `client_id` of its own, and the same one at every start. None keeps no session."""

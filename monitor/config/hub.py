@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from monitor.config.alarms import AccessSection
+from monitor.config.access import AccessSection
 
 
 class HubSection(AccessSection):

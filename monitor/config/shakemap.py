@@ -28,9 +28,14 @@ _INSET_DEG = 1e-5
 
 
 def read_rupture(path: Path) -> tuple[RupturePlane, ...]:
-    for report in read_catalog(path, ReadOptions()):
-        if report.rupture:
-            return report.rupture
+    try:
+        for report in read_catalog(path, ReadOptions()):
+            if report.rupture:
+                return report.rupture
+    except QuakeshadeError as error:
+        # Advice to give a flag is for a catalogue, and would mislead here.
+        if " --" not in str(error).removeprefix(str(path)):
+            raise
     raise QuakeshadeError(
         f"{path}: it holds no rupture planes; give the rupture.json of a ShakeMap with a finite fault"
     )

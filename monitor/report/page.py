@@ -3,7 +3,6 @@
 import base64
 import io
 import logging
-from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,12 @@ from monitor.belts.findings import Findings, find_belts
 from monitor.belts.sequences import oriented
 from monitor.belts.strips import NOTICE
 from monitor.drill.warning import CATALOG as SIMULATED
-from monitor.report import features, plots, summary, wording
+from monitor.report import doubts, features, plots, summary, wording
 from monitor.report.briefing import Briefing
 from monitor.seismology.catalog import Unavailable
 from monitor.seismology.exposure import exposure
-from monitor.seismology.fields import Oval
 from monitor.seismology.geodesy import near
-from monitor.seismology.impact import Impact, impact
+from monitor.seismology.impact import impact
 from monitor.seismology.scales import SCALES
 from monitor.seismology.statistics import Statistics, statistics
 from monitor.seismology.towns import towns
@@ -34,8 +32,6 @@ from monitor.store.event import Event
 
 _FIRST_CJK = "\u2e80"
 _TOWNS_NAMED = 8
-_DISAGREEMENT = 0.3
-"""Between two solutions' magnitudes, that is worth a mention."""
 
 
 def write_page(briefing: Briefing, path: Path) -> None:
@@ -58,7 +54,7 @@ def page(briefing: Briefing) -> str:
         Image.fromarray(briefing.picture).save(picture, "JPEG", quality=90, subsampling=0)
         context["map"] = _embedded("image/jpeg", picture.getvalue())
     context["geojson"] = belts and _embedded("application/geo+json", features.geojson(belts, **marks).encode())
-    context["doubts"] += _of_the_watch(briefing)
+    context["doubts"] += doubts.of_the_watch(briefing)
 
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -106,8 +102,8 @@ def _main_event(briefing: Briefing, event: Event, findings: Findings) -> dict[st
         "exposure": list(zip(expected.zones(), exposure(expected), strict=True))[::-1] if expected else [],
         "sequence": found and _sequence(event, found, findings),
         "doubts": [
-            *_of_the_source(briefing, event),
-            *(_of_the_shaking(shaken, turned != report) if shaken else ()),
+            *doubts.of_the_source(briefing, event),
+            *(doubts.of_the_shaking(shaken, turned != report) if shaken else ()),
             *(summary.caveats(found, map(briefing.magnitude_types.__getitem__, members.key.tolist())) if found else ()),
         ],
     }
@@ -142,46 +138,3 @@ def _standing(report: Report) -> str:
     kind = "early warning" if report.warning else "reviewed" if report.reviewed else "not marked as reviewed"
     notes = {f"serial {report.serial}": report.serial is not None, "final": report.final, "CANCELLED": report.cancelled}
     return ", ".join([kind, *(note for note, holds in notes.items() if holds)])
-
-
-def _of_the_source(briefing: Briefing, event: Event) -> Iterator[str]:
-    report = event.preferred
-    if report.assumed_hypocentre:
-        yield "The sender has not located it: the position and magnitude are placeholders."
-    elif report.warning:
-        yield "The figures are an early warning's, made from the first seconds of shaking. Expect them to change."
-    elif not report.reviewed:
-        yield "The solution is not marked as reviewed, and may change."
-    if briefing.versions[0].time == report.origin_time:
-        yield "It comes from a finished catalogue, which is treated as known from the origin time."
-    if report.to_the_minute:
-        yield "The sender gives the origin time only to the minute."
-    versions = [change.event.preferred for change in briefing.versions if change.event]
-    for words, reports in (("Its revisions give", versions), ("The sources give", event.solutions)):
-        sizes = [one.magnitude for one in reports if one.magnitude is not None and not one.assumed_hypocentre]
-        if sizes and round(max(sizes) - min(sizes), 2) >= _DISAGREEMENT:
-            yield f"{words} magnitudes from {min(sizes):.1f} to {max(sizes):.1f}."
-
-
-def _of_the_shaking(shaken: Impact, strike_is_ours: bool) -> Iterator[str]:
-    if not (expected := shaken.forecast):
-        return
-    if expected.estimate:
-        yield "Intensities are a model's median, with no knowledge of local ground. They are not observations."
-    yield from expected.caveats
-    if any(zone.extrapolated for zone in expected.zones()) or any(one.out_of_range for one in shaken.readings):
-        yield expected.range_caveat
-    ovals = [zone.footprint for zone in expected.zones() if isinstance(zone.footprint, Oval)]
-    guessed = expected.rupture and expected.rupture.estimate
-    if strike_is_ours and (guessed or any(oval.major_km != oval.minor_km for oval in ovals)):
-        yield "The fault's strike is taken from the aftershocks."
-    if guessed:
-        yield "The rupture is drawn centred on the epicentre, but may lie mostly to one side of it."
-    yield "Only towns of 15,000 people or more are counted, each whole at its centre. Villages are left out."
-
-
-def _of_the_watch(briefing: Briefing) -> Iterator[str]:
-    if briefing.source == "live":
-        yield f"The display holds the last {briefing.config.display.history_hours:g} h. Earlier events may be missing."
-    if briefing.shift and briefing.shift.blind:
-        yield "For part of the shift a feed was blind or unrecorded, so earthquakes may be missing."

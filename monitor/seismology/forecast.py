@@ -61,11 +61,6 @@ class Forecast:
         source = self.rupture if self.rupture and not self.rupture.estimate else self.epicentre
         return source.distance_km(longitudes, latitudes) > self.range_km
 
-    @property
-    def range_caveat(self) -> str:
-        """What to say of the places that are out of range."""
-        return f"Beyond {self.range_km:g} km, {self.model} is extrapolated."
-
     @cached_property
     def _zones(self) -> tuple[Zone, ...]:
         zones = [

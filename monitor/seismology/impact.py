@@ -3,7 +3,7 @@
 An Impact is worked out once for each report; `board` only chooses among its readings, so it can run every frame.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import floor
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class Reading:
     low: float | None
     high: float | None
     out_of_range: bool
-    """The site is too far for the model: see `Forecast.range_caveat`."""
+    """The site is too far for the model."""
 
     def countdown_s(self, now: float) -> int | None:
         """Whole seconds to S, rounded down. Negative once it has arrived."""
@@ -62,6 +62,13 @@ class Impact:
             return self.report.max_intensity
         known = [reading.intensity for reading in self.readings if reading.intensity is not None]
         return Intensity(self.forecast.scale.key, max(known)) if known else None
+
+    def caveats(self) -> Iterator[str]:
+        """The forecast's, and its range if a site or a zone lies beyond that."""
+        if expected := self.forecast:
+            yield from expected.caveats
+            if any(one.out_of_range for one in self.readings) or any(zone.extrapolated for zone in expected.zones()):
+                yield f"Beyond {expected.range_km:g} km, {expected.model} is extrapolated."
 
 
 class Row(NamedTuple):

@@ -48,12 +48,10 @@ class Model:
         if source.magnitude > largest:
             yield Phrase("M{:g} is above the range of {}, which ends at M{:g}.", source.magnitude, self.name, largest)
         if source.depth_km > self.deepest_km:
-            yield (
-                Phrase(
-                    "A depth of {:g} km is outside the range of {}, which ends at {:g} km.",
-                    source.depth_km,
-                    self.name,
-                    self.deepest_km,
-                )
+            yield Phrase(
+                "A depth of {:g} km is outside the range of {}, which ends at {:g} km.",
+                source.depth_km,
+                self.name,
+                self.deepest_km,
             )
         yield from self.assumptions(source)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from monitor import data
+from monitor.seismology import sphere
 from monitor.seismology.geodesy import Floats, Plane
 
-_RADIUS_KM = 6371.0
 _SPHERE_ERROR = 1.01
 """Distances on a sphere are within this factor of those on the ellipsoid."""
 
@@ -50,7 +50,7 @@ class Towns:
             self.populations: NDArray[np.int64] = arrays["populations"].astype(np.int64)
             self.longitudes: Floats = arrays["longitudes_e4"] / 1e4
             self.latitudes: Floats = arrays["latitudes_e4"] / 1e4
-        self._directions = _direction(self.longitudes, self.latitudes)
+        self._directions = sphere.directions(self.longitudes, self.latitudes)
 
     def __getitem__(self, index: int) -> Town:
         name, cjk_name, country, timezone = (column[index] for column in self._texts)
@@ -59,28 +59,23 @@ class Towns:
 
     def within(self, centre: Plane, radius_km: float) -> tuple[NDArray[np.intp], Floats]:
         """The index and distance of each town in the circle, the most populous first."""
-        angle = min(np.pi, radius_km * _SPHERE_ERROR / _RADIUS_KM)
+        angle = min(np.pi, radius_km * _SPHERE_ERROR / sphere.RADIUS_KM)
         near = np.flatnonzero(self._cosines(centre) >= np.cos(angle))
         distances_km = centre.distance_km(self.longitudes[near], self.latitudes[near])
         return near[distances_km <= radius_km], distances_km[distances_km <= radius_km]
 
     def nearest(self, longitude: float, latitude: float) -> NearestTown:
         place = Plane(longitude, latitude)
-        rough_km = np.arccos(min(1.0, self._cosines(place).max())) * _RADIUS_KM
+        rough_km = np.arccos(min(1.0, self._cosines(place).max())) * sphere.RADIUS_KM
         near, distances_km = self.within(place, rough_km * _SPHERE_ERROR + 1)
         town = self[near[distances_km.argmin()]]
         east, north = Plane(town.longitude, town.latitude).project(longitude, latitude)
         return NearestTown(town, float(distances_km.min()), float(np.degrees(np.arctan2(east, north)) % 360))
 
     def _cosines(self, centre: Plane) -> Floats:
-        return _direction(centre.longitude, centre.latitude) @ self._directions
+        return self._directions @ sphere.directions(centre.longitude, centre.latitude)
 
 
 @cache
 def towns() -> Towns:
     return Towns()
-
-
-def _direction(longitudes: ArrayLike, latitudes: ArrayLike) -> Floats:
-    east, north = np.radians(longitudes), np.radians(latitudes)
-    return np.array([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])

@@ -1,6 +1,7 @@
 """Reports, stores and catalogue files for the tests of the store and of ingest."""
 
 import logging
+import sys
 
 import pytest
 from paho.mqtt.publish import multiple
@@ -94,7 +95,11 @@ def cli(capsys):
     """Runs the command in this process, which is quicker. Gives its status, output and errors."""
 
     def run(*arguments):
+        # A command that draws closes its own GL context, and leaves none current.
+        shared_context = getattr(sys.modules.get("pyglet.gl"), "current_context", None)
         status = main([str(argument) for argument in arguments])
+        if shared_context:
+            shared_context.set_current()
         return status, *capsys.readouterr()
 
     handlers = logging.root.handlers[:]

@@ -1,7 +1,6 @@
 """`quakeshade alarms`."""
 
 import functools
-import getpass
 import logging
 import math
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from monitor.alarms.commands import obey
 from monitor.alarms.journal import Journal
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.records import Acknowledge, Alarm, AlarmChange, AlarmCommand, Happening, Shelf, Shelve, Unshelve
-from monitor.cli.options import config_options, moment
+from monitor.cli.options import config_options, debug_option, moment, numbers, operator_option
 from monitor.cli.table import plain, print_table, time_cell
 from monitor.clock import WallClock
 from monitor.config import Config
@@ -91,8 +90,8 @@ def _deed(function: Callable[..., Iterable[AlarmCommand]]) -> click.Command:
     """A subcommand that is passed the ledger and the operator. All that it asks for is logged, or none."""
 
     @command.command()
-    @click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
-    @click.option("--operator", metavar="NAME", default=getpass.getuser, help="Who does this; by default your login.")
+    @debug_option
+    @operator_option
     @config_options
     @functools.wraps(function)
     def signed(config: Config, operator: str, **rest: Any) -> None:
@@ -109,10 +108,9 @@ def _deed(function: Callable[..., Iterable[AlarmCommand]]) -> click.Command:
 
 
 def _circle(text: str) -> Circle:
-    try:
-        return Circle(*map(float, text.split(",")))
-    except (TypeError, ValueError):
-        raise ValueError(f"{text!r} is not LON,LAT,RADIUS_KM, such as -117.6,35.77,80") from None
+    if len(found := numbers(text)) != 3:
+        raise ValueError(f"{text!r} is not LON,LAT,RADIUS_KM, such as -117.6,35.77,80")
+    return Circle(*found)
 
 
 @_deed

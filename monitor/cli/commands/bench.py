@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from feeds.formats.options import ReadOptions
-from monitor.cli.options import FILE, config_options
+from monitor.cli.options import FILE, check_output, config_options
 from monitor.cli.table import print_table
 from monitor.cli.view_options import Viewing, view_options
 from monitor.config import Config
@@ -45,10 +45,9 @@ def command(form: str, frames: int, output: Path | None, config: Config, viewing
     from monitor.ingest.jobs import Replay
 
     picture = output or user_cache_path("quakeshade", ensure_exists=True) / "bench.png"
-    if picture.suffix.lower() != ".png" or not picture.parent.is_dir():
-        raise click.UsageError(f"{picture}: the picture's name must end in .png, and its folder must exist")
+    check_output(picture, ".png")
     if config.layer and "built_in" not in config.map.model_fields_set:
-        config = config.model_copy(update={"map": config.map.model_copy(update={"built_in": ()})})
+        config = config.overriding("map", built_in=())
     size = viewing.size or USUAL_SIZE
     with offscreen(Replay(config, (), ReadOptions()), False, lambda: 0.0, map_only=True) as display:
         aim(display, viewing, size)

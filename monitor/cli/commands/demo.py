@@ -24,8 +24,8 @@ def command(name: str, config: Config, viewing: Viewing, pacing: Pacing) -> None
     from monitor.cli.screens import replay
     from monitor.ingest.jobs import Replay
 
-    if _MODELS[name] and "model" not in config.shaking.model_fields_set:
-        config = config.model_copy(update={"shaking": config.shaking.model_copy(update={"model": _MODELS[name]})})
+    if "model" not in config.shaking.model_fields_set:
+        config = config.overriding("shaking", model=_MODELS[name])
     files = [
         path for path in (data.path(f"demo_{name}.csv"), data.path(f"demo_{name}_mainshocks.jsonl")) if path.exists()
     ]

@@ -1,7 +1,6 @@
-"""quakeshade predict"""
+"""`quakeshade predict`."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -9,21 +8,12 @@ import click
 
 from feeds.errors import QuakeshadeError
 from feeds.report import Report
-from monitor.cli.options import FILE, config_options
+from monitor.cli.options import FILE, between, config_options
 from monitor.config import Config
 from monitor.config.shaking import ModelName
 from monitor.config.sites import Site
 
 log = logging.getLogger(__name__)
-
-
-def _between(low: float, high: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not low <= (value := float(text)) <= high:
-            raise ValueError(f"{text} is not between {low:g} and {high:g}")
-        return value
-
-    return number
 
 
 def _position(text: str) -> Site:
@@ -40,8 +30,8 @@ def _position(text: str) -> Site:
 
 
 @click.command("predict")
-@click.option("--magnitude", type=_between(-2, 10), required=True, metavar="M", help="Mw; Ms for china-*, Mj for jma.")
-@click.option("--depth", type=_between(-10, 800), required=True, metavar="KM", help="Below sea level.")
+@click.option("--magnitude", type=between(-2, 10), required=True, metavar="M", help="Mw; Ms for china-*, Mj for jma.")
+@click.option("--depth", type=between(-10, 800), required=True, metavar="KM", help="Below sea level.")
 @click.option("--epicentre", type=_position, required=True, metavar="LON,LAT", help="In degrees.")
 @click.option(
     "--site",
@@ -55,7 +45,7 @@ def _position(text: str) -> Site:
     type=click.Choice(get_args(ModelName), case_sensitive=False),
     help="Default: the configuration's model for the epicentre, or else mmi.",
 )
-@click.option("--strike", type=_between(0, 360), metavar="DEGREES", help="Of the fault, clockwise from north.")
+@click.option("--strike", type=between(0, 360), metavar="DEGREES", help="Of the fault, clockwise from north.")
 @click.option("--rupture", type=FILE, metavar="FILE", help="A ShakeMap rupture.json.")
 @click.option("--format", "form", type=click.Choice(["table", "json"], case_sensitive=False), default="table")
 @config_options
@@ -72,6 +62,7 @@ def command(
 ) -> None:
     """Print arrival times and shaking at sites."""
     from monitor.cli import prediction
+    from monitor.cli.table import until_the_reader_leaves
     from monitor.config.shakemap import read_rupture
     from monitor.seismology.impact import NEARBY_KM, impact, nearby_sites
 
@@ -94,9 +85,9 @@ def command(
         regions = tuple(region.model_copy(update={"model": model}) for region in settings.region)
         settings = settings.model_copy(update={"model": model, "region": regions})
     result = impact(report, settings, sites)
-    if form == "json":
+    with until_the_reader_leaves():
+        if form == "table":
+            return prediction.print_tables(result)
         click.echo(prediction.as_json(result))
-        for note in prediction.notes(result):
-            log.warning("%s", note)
-    else:
-        prediction.print_tables(result)
+    for note in prediction.notes(result):
+        log.warning("%s", note)

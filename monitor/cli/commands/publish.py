@@ -1,4 +1,4 @@
-"""quakeshade publish"""
+"""`quakeshade publish`."""
 
 import logging
 import math

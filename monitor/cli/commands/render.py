@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from feeds.errors import QuakeshadeError
 from feeds.formats.options import ReadOptions
-from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.options import FILE, check_output, config_options, moment, read_options
 from monitor.cli.view_options import Pacing, Viewing, pace_options, view_options
 from monitor.config import Config
 
@@ -35,32 +34,35 @@ def command(
     pacing: Pacing,
 ) -> None:
     """Draw catalogues, or with none the store, without a window."""
+    check_output(output, ".png", ".mp4")
     film = output.suffix.lower() == ".mp4"
     for wrong, why in (
-        (not film and output.suffix.lower() != ".png", f"{output}: the output's name must end in .png or .mp4"),
         (film and (bare or positions or at is not None), "--at, --bare and --positions are for a picture, not a film"),
         (not film and pacing != Pacing(), "--speed, --start and --end are for a film; a picture takes --at"),
         (panels and (bare or positions), "--panels goes with neither --bare nor --positions"),
     ):
         if wrong:
             raise click.UsageError(why)
-    for path in filter(None, (output, positions)):
-        if not path.parent.is_dir():
-            raise QuakeshadeError(f"{path}: there is no folder {path.parent}; make it, or choose another")
+    if positions:
+        check_output(positions)
 
     from monitor.cli.film import Reel, write_film
-    from monitor.cli.screens import USUAL_SIZE, aim, offscreen
-    from monitor.cli.still import settle_camera, write_still
+    from monitor.cli.screens import USUAL_SIZE, aim, aim_at_fresh_shock, offscreen
+    from monitor.cli.still import pause_at, settle_camera, write_still
     from monitor.ingest.jobs import Replay
 
     if bare:
-        config = config.model_copy(update={"map": config.map.model_copy(update={"built_in": ()})})
+        config = config.overriding("map", built_in=())
     reads_store = not bare and (config.store.path.exists() or "path" in config.store.model_fields_set)
     size, reel = viewing.size or USUAL_SIZE, Reel()
     with offscreen(Replay(config, files, options), bool(files) or reads_store, reel, not panels) as display:
         aim(display, viewing, size)
+        if not (film or bare):
+            pause_at(display.desk.console, at)
+            if not viewing.camera and (at is not None or len(set(display.desk.console.story.history["key"])) == 1):
+                aim_at_fresh_shock(display.desk)
         settle_camera(display.desk.map)
         if film:
             write_film(display, reel, pacing, size, output)
         else:
-            write_still(display, at, bare, size, output, positions)
+            write_still(display, bare, size, output, positions)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from feeds.formats.options import ReadOptions
-from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.options import FILE, check_output, config_options, moment, read_options
 from monitor.cli.view_options import Viewing, view_options
 from monitor.config import Config
 
@@ -36,8 +36,7 @@ def command(
 
     For a store that has kept watch, it covers the last day and ends now.
     """
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise click.UsageError(f"{output}: the output's name must end in .html")
+    check_output(output, ".html", ".htm")
 
     import math
 

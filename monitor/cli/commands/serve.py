@@ -33,6 +33,4 @@ def command(config: Config, publish: str | None, metrics: tuple[str, int] | None
     if log_format == "json" or not (log_format or sys.stderr.isatty()):
         for handler in logging.root.handlers:
             handler.setFormatter(JsonLines())
-    if publish is not None:
-        config = config.model_copy(update={"hub": config.hub.model_copy(update={"publish": publish})})
-    serve(config, WallClock(), metrics)
+    serve(config.overriding("hub", publish=publish), WallClock(), metrics)

@@ -1,14 +1,13 @@
 """`quakeshade stats`."""
 
 import json
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import click
 
 from feeds.formats.options import ReadOptions
-from monitor.cli.options import FILE, config_options, moment, read_options
+from monitor.cli.options import FILE, between, check_output, config_options, moment, numbers, read_options
 from monitor.cli.selection import selection_options
 from monitor.config import Config
 from monitor.config.belts import Regime
@@ -20,31 +19,20 @@ if TYPE_CHECKING:
     from monitor.seismology.section import Section
     from monitor.seismology.statistics import Statistics
 
-_PLOT_KINDS = (".png", ".svg", ".pdf")
 _HALF_WIDTH_KM, _PROFILE_POINTS = 50.0, 400
 
 
 def _section(text: str) -> "Section":
     from monitor.seismology.section import Section
 
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    limits = (360, 90, 360, 90, 2000)
-    if len(numbers) not in (4, 5) or not all(abs(one) <= most for one, most in zip(numbers, limits, strict=False)):
+    found, limits = numbers(text), (360, 90, 360, 90, 2000)
+    if len(found) not in (4, 5) or not all(abs(one) <= most for one, most in zip(found, limits, strict=False)):
         raise ValueError(f"{text!r} is not LON,LAT,LON,LAT, perhaps followed by a half width of up to 2000 km")
-    west, south, east, north, half_width_km = [*numbers, _HALF_WIDTH_KM][:5]
+    west, south, east, north, half_width_km = [*found, _HALF_WIDTH_KM][:5]
     section = Section.between((west, south), (east, north), half_width_km)
     if section.length_km < 0.01 or half_width_km <= 0:
         raise ValueError(f"{text!r} needs two different ends, and a half width above 0")
     return section
-
-
-def _magnitude(text: str) -> float:
-    if not math.isfinite(size := float(text)) or not -5 <= size <= 10:
-        raise ValueError(f"{text} is not a magnitude")
-    return size
 
 
 @click.command("stats")
@@ -54,7 +42,7 @@ def _magnitude(text: str) -> float:
 @click.option("--sequence", metavar="ID|largest", help="Only the sequence that this event is in.")
 @click.option("--within", type=FILE, metavar="FILE", help="Only the events in a GIS file's areas.")
 @click.option("--section", type=_section, metavar="LON,LAT,LON,LAT[,KM]", help="Only those within KM (50) of a line.")
-@click.option("--mc", type=_magnitude, metavar="M", help="The magnitude of completeness. By default it is estimated.")
+@click.option("--mc", type=between(-5, 10), metavar="M", help="The magnitude of completeness, if you know it.")
 @click.option("--regime", type=click.Choice(get_args(Regime), False), metavar="NAME", help="For the probabilities.")
 @click.option("--format", "format_", type=click.Choice(["table", "json"], False), default="table")
 @click.option("-o", "--output", type=FILE, metavar="OUT.png|svg|pdf", help="The plots; with --section, the section.")
@@ -77,8 +65,8 @@ def command(
     config: Config,
 ) -> None:
     """Mc, b-value, Omori fit and aftershock probabilities of files, or of the store, and depth sections."""
-    if output and output.suffix.lower() not in _PLOT_KINDS:
-        raise click.UsageError(f"{output}: the output's name must end in .png, .svg or .pdf")
+    if output:
+        check_output(output, ".png", ".svg", ".pdf")
 
     import numpy as np
 

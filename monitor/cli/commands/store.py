@@ -1,7 +1,6 @@
 """`quakeshade store`."""
 
 import functools
-import getpass
 import logging
 import sys
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 import click
 
 from feeds.errors import QuakeshadeError
-from monitor.cli.options import FILE, Command, config_options
+from monitor.cli.options import FILE, Command, config_options, debug_option, operator_option
 from monitor.cli.table import (
     REPORT_HEADINGS,
     plain,
@@ -44,14 +43,13 @@ def command() -> None:
 
 
 def _subcommand(function: Command) -> click.Command:
-    debug = click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
-    return command.command()(debug(config_options(function)))
+    return command.command()(debug_option(config_options(function)))
 
 
 def _deed(function: Callable[..., Action]) -> click.Command:
     """A subcommand that is passed a Curator, and says what it logged."""
 
-    @click.option("--operator", metavar="NAME", default=getpass.getuser, help="Who does this; by default your login.")
+    @operator_option
     @functools.wraps(function)
     def signed(config: Config, operator: str, **rest: Any) -> None:
         with Log(config.store.path) as log:

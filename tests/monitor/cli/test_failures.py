@@ -111,3 +111,13 @@ def test_an_unreachable_broker_is_told_once_and_the_watch_goes_on(words, tmp_pat
     [line] = [line for line in log.read_text().splitlines() if "refused" in line and "ALARM" not in line]
     assert f"{arguments[-1]}: connection refused; check" in line
     assert "Traceback" not in log.read_text()
+
+
+@pytest.mark.parametrize("command", ["report -o none/a.html", "stats -o none/a.png", "render -o none/a.mp4"])
+def test_a_missing_folder_is_found_before_any_catalogue_is_read(cli, words, command):
+    assert_one_line(*cli(*words(command), "none.csv"), "there is no folder none")
+
+
+def test_the_list_of_commands_cuts_no_summary_short(cli):
+    _, output, _ = cli("--help")
+    assert "..." not in output.partition("Commands:")[2]

@@ -60,8 +60,23 @@ def test_shaking_follows_a_supplied_rupture(tmp_path):
     path.write_text(rupture_json(fault([away(0, 0), away(0, 100)])))
     along, across = predicted("--rupture", path, *site(0, 100), *site(90, 100))
     assert (along["intensity"], across["intensity"]) == pytest.approx((8.19, 5.24), abs=0.01)
-    path.write_text(rupture_json())
-    assert "holds no rupture planes" in quakeshade("predict", *EVENT, "--rupture", path).stderr
+    assert "from the epicentre" not in quakeshade("predict", *EVENT, "--rupture", path).stdout
+
+
+def test_another_earthquakes_rupture_is_questioned(cli, tmp_path):
+    path = tmp_path / "rupture.json"
+    path.write_text(rupture_json(fault([away(0, 500), away(0, 600)])))
+    assert "The rupture lies 500 km from the epicentre." in cli("predict", *EVENT, "--rupture", path)[1]
+
+
+@pytest.mark.parametrize("content", [rupture_json(), "103.3 30.7 0\n104.2 31.5 0\n104.1 31.6 20\n"])
+def test_a_file_that_is_no_rupture_is_told_so(cli, tmp_path, content):
+    (path := tmp_path / "fault").write_text(content)
+    assert "holds no rupture planes; give the rupture.json" in cli("predict", *EVENT, "--rupture", path)[2]
+
+
+def test_the_range_is_explained_when_only_a_zone_passes_it(cli):
+    assert "Beyond 300 km, allen2012 is extrapolated." in cli("predict", *EVENT, *site(90, 75))[1]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +84,9 @@ def test_shaking_follows_a_supplied_rupture(tmp_path):
     [
         (("--site", "31,104"), 2, "give the longitude, then the latitude"),
         (("--site", "104"), 2, "is not LON,LAT"),
-        (("--magnitude", "nan"), 2, "not between"),
+        (("--magnitude", "nan"), 2, "'nan' is not a number"),
+        (("--magnitude", "7,1"), 2, "'7,1' is not a number; give one such as 6.5"),
+        (("--depth", "10km"), 2, "with no unit"),
         (("--depth", "10000"), 2, "not between"),
         (("--model", "china"), 2, "china-east"),
         (("--epicentre", "-130,-50"), 1, "give --site"),

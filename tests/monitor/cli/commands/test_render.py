@@ -98,6 +98,22 @@ def test_a_picture_shows_what_was_known_at_its_moment_from_a_file_or_the_store(r
     assert [marked(shot, report) for shot in (early, last) for report in (first, second)] == [True, False, False, True]
 
 
+def test_a_picture_of_a_fresh_mainshock_is_centred_on_it_and_a_later_one_on_all_events(render, tmp_path):
+    main, after = quake("net:a", magnitude=7), quake("net:b", 7200, 150, magnitude=5)
+    both, alone = saved(tmp_path / "both.jsonl", main, after), saved(tmp_path / "alone.jsonl", main)
+    for shot in render(both, "--at", "2023-11-14T22:14"), render(alone):
+        assert shot.positions[90, 160, :2] == pytest.approx((main.longitude, main.latitude), abs=0.03)
+        assert np.ptp(shot.positions[90, :, 0]) > 6
+    between = (main.longitude + after.longitude) / 2, (main.latitude + after.latitude) / 2
+    assert render(both, "--at", "2023-11-14T23:00").positions[90, 160, :2] == pytest.approx(between, abs=0.03)
+
+
+def test_a_moment_before_the_first_report_is_pointed_out(tmp_path):
+    catalog = saved(tmp_path / "a.jsonl", quake("net:a"))
+    done = quakeshade("render", catalog, "--at", "2023-11-14T22:13+08:00", "--size", "64x64", "-o", tmp_path / "a.png")
+    assert (done.returncode, "the first report is of 2023-11-14T22:13:20" in done.stderr) == (0, True)
+
+
 def test_a_film_has_the_frames_of_its_span_and_speed_and_shows_progress(tmp_path):
     catalog, film = saved(tmp_path / "a.jsonl", quake("net:a", magnitude=6.5)), tmp_path / "-my film.MP4"
     span = "--start", "2023-11-14T22:13:15", "--end", "2023-11-14T22:13:35", "--speed", 100
