@@ -12,6 +12,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -26,7 +27,7 @@ from monitor.ingest.parcel import pack
 
 PARCEL = 100
 """Updates a message: few enough for the display to unpack within a frame."""
-_LOG_RECORD, _UPDATES = b"L", b"U"
+_LOG_RECORD, _UPDATES, _PULSE = b"L", b"U", b"P"
 _LOGGERS = ("", "feeds", "monitor")
 
 
@@ -46,10 +47,16 @@ class IngestProcess:
         self._updates: deque[Update] = deque()
         self._has_an_end = isinstance(job, Replay)
         self._ended = False
+        self._heard = time.monotonic()
 
     @property
     def pid(self) -> int | None:
         return self._process.pid
+
+    @property
+    def silent_s(self) -> float:
+        """A watch gives a sign of life every second, so this grows only if it hangs."""
+        return 0 if self._has_an_end else time.monotonic() - self._heard
 
     def __enter__(self) -> Self:
         with self._far_end, _interrupts_ignored():
@@ -104,7 +111,9 @@ class IngestProcess:
                 if message.startswith(_LOG_RECORD):
                     record = pickle.loads(message[1:])
                     logging.getLogger(record.name).handle(record)
-                else:
+                    continue
+                self._heard = time.monotonic()
+                if message != _PULSE:
                     self._deliver(message[1:])
         self._process.join()
         if self._process.exitcode or not self._has_an_end:
@@ -140,6 +149,7 @@ def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
         updates = iter(updates)
         while parcel := list(islice(updates, PARCEL)):
             outbox.put(parcel)
+        outbox.put(_PULSE)
 
     try:
         _work(job, send, pipe)
@@ -168,7 +178,8 @@ def _work(job: Job, send: Send, commands: Connection) -> None:
 def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:
     with contextlib.suppress(OSError):
         while item := outbox.get():
-            pipe.send_bytes((_LOG_RECORD if isinstance(item, logging.LogRecord) else _UPDATES) + pack(item))
+            kind = _LOG_RECORD if isinstance(item, logging.LogRecord) else _UPDATES
+            pipe.send_bytes(item if item is _PULSE else kind + pack(item))
 
 
 def _die_with_parent() -> None:

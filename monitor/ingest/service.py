@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from typing import Any
@@ -45,13 +45,13 @@ def serve(config: Config, clock: Clock, metrics: tuple[str, int] | None = None) 
             hub = Hub(config.hub, stack.enter_context(Log(config.store.path, create=True)), clock, send)
             listeners.append(hub.hear)
         work = _open_watch(stack, Watch(config, history_s=STALE_S), clock, send, hub=hub)
-        _run_until_stopped(*work, _pulse(vitals), *([hub.run()] if hub else []))
+        _run_until_stopped(*work, _pulse(Watchdog().beat, vitals.turn), *([hub.run()] if hub else []))
 
 
 def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection) -> None:
-    """Record the feeds, and send the events and alarms as they change, until SIGTERM."""
+    """Record the feeds, and send the events and alarms as they change, until SIGTERM. A pulse sends nothing."""
     with ExitStack() as stack:
-        _run_until_stopped(*_open_watch(stack, job, clock, send, commands))
+        _run_until_stopped(*_open_watch(stack, job, clock, send, commands), _pulse(lambda: send([])))
 
 
 def _open_watch(
@@ -68,11 +68,10 @@ def _open_watch(
     return [recorder.run(), following, desk.run(commands)]
 
 
-async def _pulse(vitals: Vitals) -> None:
-    watchdog = Watchdog()
+async def _pulse(*signs_of_life: Callable[[], None]) -> None:
     while True:
-        watchdog.beat()
-        vitals.turn()
+        for sign in signs_of_life:
+            sign()
         await asyncio.sleep(1)
 
 

@@ -43,17 +43,10 @@ class Renderer:
     ) -> None:
         """Leaves the picture in `canvas.frame`, and that in use. Marks go under the last cache."""
         view, depth = selection.view, selection.depth
-        if view.size != self.canvas.size:
-            self.canvas.release()
-            self.canvas = Canvas(self.programs.context, view.size, len(self._drapers))
-        self.programs.look(view, depth)
-        whole = Region(0, 0, *view.size)
-        stale = NOWHERE
+        whole, stale = Region(0, 0, *view.size), NOWHERE
         if selection is not self._selection or not self._finished:
-            self.canvas.terrain.whole.clear(SKY)
-            self._terrain.draw(selection)
-            raw.flush()
-            self._selection, stale = selection, whole
+            self.draw_terrain(selection)
+            stale = whole
         self._finished, last = False, len(self._drapers) - 1
         edited = [draper.sight.look(view, depth, scale) for draper in self._drapers]
         for index, (draper, region) in enumerate(zip(self._drapers, edited, strict=True)):
@@ -73,6 +66,17 @@ class Renderer:
             for draper, edition in zip(self._drapers, self._editions[0], strict=True):
                 debug.draw_volumes(draper, whole, edition)
         self._editions.append([draper.cache.edition for draper in self._drapers])
+
+    def draw_terrain(self, selection: Selection) -> None:
+        """The start of a frame, and all that `positions` needs."""
+        self._selection, self._finished = selection, False
+        if selection.view.size != self.canvas.size:
+            self.canvas.release()
+            self.canvas = Canvas(self.programs.context, selection.view.size, len(self._drapers))
+        self.programs.look(selection.view, selection.depth)
+        self.canvas.terrain.whole.clear(SKY)
+        self._terrain.draw(selection)
+        raw.flush()
 
     def shapes_drawn(self, cache: VolumeCache) -> list[Hashable]:
         """The keys of those in the last frame."""

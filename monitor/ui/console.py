@@ -29,7 +29,7 @@ Mode = Literal["live", "replay", "drill"]
 _UPDATES_A_FRAME = 1000
 _FREEZE_EVERY = 2000
 """Updates. Events hold no cycles, and a search for cycles among 100,000 of them would stop the screen for 0.3 s."""
-_NOTICE_S = 8.0
+_NOTICE_S, _STALL_S = 8.0, 20.0
 _AFTERMATH_S = 60.0
 """A replay runs on for this long after its last report."""
 
@@ -87,6 +87,11 @@ class Console:
     @property
     def notice(self) -> str:
         return self._notice[0] if self.ticks() - self._notice[1] < _NOTICE_S else ""
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the ingest process hangs. The feeds' health comes from it, so that would still look good."""
+        return self._ingest is not None and self._ingest.silent_s > _STALL_S
 
     @property
     def real_alarms_waiting(self) -> int:

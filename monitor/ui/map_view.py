@@ -79,7 +79,11 @@ class MapView:
         return self.renderer.positions((x, y))[0, 0] / (1, 1, self.terrain.relief.exaggeration)
 
     def ground_at(self, pixel: tuple[float, float]) -> Array | None:
-        """Earth-centred, as drawn."""
+        """Earth-centred, as drawn. Input can outrun the frames, so it is for where the camera is by now."""
+        if self._selection and self.view.camera != self.navigation.camera:
+            self.view = View(self.navigation.camera, self.view.size)
+            self._selection = self.terrain.select(self.view)
+            self.renderer.draw_terrain(self._selection)
         longitude, latitude, height_m = self.position_at(pixel)
         return None if np.isnan(height_m) else to_ecef(longitude, latitude, height_m * self.terrain.relief.exaggeration)
 

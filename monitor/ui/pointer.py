@@ -28,8 +28,7 @@ class Pointer:
         self._pressed, self._last, self._turning, self._dragged = point, point, turning, False
         self._tool_drag = desk.tool.grab(desk, point) if desk.tool and desk.tool.grab and not turning else None
         self._grabbed = desk.map.ground_at(desk.to_pixel(desk.map_box.middle if turning else point))
-        # If the camera has moved since the last frame, that ground is no longer in the middle.
-        if turning and self._grabbed is not None and desk.map.view.camera == desk.map.navigation.camera:
+        if turning and self._grabbed is not None:
             desk.map.navigation.pivot(self._grabbed)
 
     def drag(self, point: Point) -> None:

@@ -77,7 +77,8 @@ class Window:
         desk, console = self._desk, self._desk.console
         if desk.wants_to_quit:
             return pyglet.app.exit()
-        self._watchdog.beat()
+        if not console.stalled:
+            self._watchdog.beat()
         if console.poll():
             self._frames_owed = max(self._frames_owed, 2)
         if self._keyboard.waiting:
@@ -89,7 +90,8 @@ class Window:
             self._window.set_fullscreen(not self._window.fullscreen, self._screen)
         now = console.playback.clock.now() if console.playback and not console.drill else console.now
         flashing = desk.situation.unacknowledged and console.mode != "replay" and desk.flash
-        state, ticks = (math.floor(now), flashing, console.notice, self._window.get_framebuffer_size()), console.ticks()
+        state = math.floor(now), flashing, console.notice, console.stalled, self._window.get_framebuffer_size()
+        ticks = console.ticks()
         running = console.mode != "replay" or (console.playback and not console.playback.clock.paused)
         stirring = (
             state != self._drawn or desk.map.moving or desk.study.behind or (running and desk.map.scene.has_fronts)

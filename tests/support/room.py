@@ -29,7 +29,7 @@ class Watchman:
     """The real association and alarms in place of an ingest process, and the clock. Times are seconds after T0."""
 
     def __init__(self, config):
-        self.seconds, self.commands = 0.0, []
+        self.seconds, self.silent_s, self.commands = 0.0, 0.0, []
         self._machine, self._events = Machine(config, config.sites.read()), Events()
         self._updates, self._seq = deque([CaughtUp()]), 0
 

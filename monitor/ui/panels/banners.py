@@ -13,6 +13,8 @@ _HEIGHT, _MOST = 26, 5
 
 def _messages(desk: Desk) -> Iterator[tuple[str, theme.Colour]]:
     console, situation = desk.console, desk.situation
+    if console.stalled:
+        yield _("BLIND: the ingest process does not answer. Restart Quakeshade."), theme.DANGER
     if console.watching and console.mode != "live":
         waiting = console.real_alarms_waiting
         real = (

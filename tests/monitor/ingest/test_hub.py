@@ -53,6 +53,7 @@ def test_consoles_share_a_night_and_a_late_one_catches_up_in_silence(network, mo
     for console in one, other:
         console.until(lambda console=console: len(console.sounded) == 2)
         assert console.alarms["event:eew:main"].unacknowledged, "ann did not know of this"
+    wait_until(lambda: "UNACKNOWLEDGED" in cli("alarms", "--open", "--store", other.store)[1], "its log")
     assert cli("alarms", "acknowledge", "--all", "--operator", "bo", "--store", other.store)[0] == 0
     one.until(lambda: one.alarms["event:eew:main"].acknowledged_by == "bo")
 

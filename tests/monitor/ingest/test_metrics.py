@@ -35,7 +35,7 @@ def test_health_metrics_and_the_watchdog_follow_a_running_hub(network, mosquitto
 
     publish(mosquitto, [b"<junk", quake("a:x", just_now(), 60, magnitude=7.0)])
     wait_until(lambda: value("alarms_unacknowledged", priority="critical") == 1, "the alarm")
-    cli("alarms", "acknowledge", "--all", "--store", hub.store)
+    wait_until(lambda: "acknowledged" in cli("alarms", "acknowledge", "--all", "--store", hub.store)[2], "its log")
     wait_until(lambda: value("alarms_unacknowledged", priority="critical") == 0, "the acknowledgement")
     counts = value("alarms_sounded_total", priority="critical"), value("feed_rejects_total", feed="agency")
     assert (*counts, value("event_changes_total")) == (1, 1, 1)

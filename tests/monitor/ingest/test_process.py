@@ -101,3 +101,15 @@ with IngestProcess(Watch(config, 0)) as process:
             return True
 
     wait_until(ended, "the ingest process to end")
+
+
+def test_a_quiet_watch_gives_signs_of_life_and_a_hung_one_does_not(store_path, mosquitto):
+    with IngestProcess(watch(store_path, mosquitto.url("quakes"))) as process:
+        Display(process).next(CaughtUp)
+        os.kill(process.pid, signal.SIGSTOP)
+        wait_until(lambda: process.silent_s > 2, "silence")
+        os.kill(process.pid, signal.SIGCONT)
+        for _ in range(3):
+            wait_until(lambda: process.silent_s > 0.5, "a pause")
+            wait_until(lambda: process.silent_s < 0.5, "a pulse")
+        assert not [update for update in process.poll(99) if isinstance(update, Fault)]

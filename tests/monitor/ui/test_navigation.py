@@ -30,6 +30,22 @@ def test_the_ground_stays_under_the_cursor_when_dragging_and_zooming(room):
         assert math.dist(desk.to_points(desk.map.view.project(ground)[0]), start) < 1
 
 
+def test_input_that_outruns_the_frames_ends_where_slow_input_would(room):
+    def handled(between):
+        room.look(100, 30, 400e3)
+        room.frame()
+        for turning, end in ((False, (550, 330)), (True, (650, 230)), (False, (700, 400))):
+            room.pointer.press((650, 330), turning)
+            room.pointer.drag(end)
+            room.pointer.release()
+            between()
+        room.pointer.scroll((600, 300), 2)
+        return View(room.desk.map.navigation.camera, (1, 1)).eye
+
+    room.show_only()
+    assert math.dist(handled(room.frame), handled(lambda: None)) < 300, "half a pixel"
+
+
 def test_no_handling_takes_the_camera_underground(room):
     navigation, relief, chance = room.desk.map.navigation, room.desk.map.terrain.relief, random.Random(2)
     room.look(37, 38, 5e3)
