@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from monitor.seismology import windows
 from monitor.seismology.catalog import Catalog, Indices
 from monitor.seismology.geodesy import Plane
 
-Role = Literal["foreshock", "mainshock", "aftershock"]
 _CELLS_IN_RADIUS = 50
 _SAME_ORIGIN_S = 60
 _STRIKE_STEP_DEG = 2.0
@@ -53,15 +51,6 @@ class Grouping:
     _events: Catalog
     _mainshock: Indices
     """The row of each row's mainshock; negative for a version that has been replaced or withdrawn."""
-
-    def role(self, key: int) -> tuple[Role, int] | None:
-        """An event's part in its sequence, and the mainshock's key. None if it is alone or unknown."""
-        members = self.members(key)
-        if len(members) < 2:
-            return None
-        main = members.largest() or 0
-        role: Role = "foreshock" if members.time[members.key == key][0] < members.time[main] else "aftershock"
-        return "mainshock" if members.key[main] == key else role, int(members.key[main])
 
     def members(self, key: int) -> Catalog:
         """The whole sequence that an event is in, oldest first; nothing for an unknown key."""

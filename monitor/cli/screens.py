@@ -4,6 +4,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -30,6 +31,8 @@ USUAL_SIZE = (1280, 720)
 _SHOTS_S = {"warning": 25, "first-hour": 3600}
 """After the largest event."""
 _FRESH_S = 300
+_RETREAT_M_A_SECOND = 17e3
+"""Of the camera, so that the P front spans about two thirds of the picture."""
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
@@ -56,8 +59,10 @@ def aim_at_fresh_shock(desk: Desk) -> None:
     history = situation.history
     if len(rows := situation.rows[history["real"][situation.rows]]):
         row = int(rows[np.nan_to_num(history["magnitude"][rows], nan=-np.inf).argmax()])
-        if situation.now - history["origin_time"][row] < _FRESH_S:
-            desk.map.navigation.jump(desk.camera_on(history.event(row).preferred))
+        if (age_s := float(situation.now - history["origin_time"][row])) < _FRESH_S:
+            usual = desk.camera_on(history.event(row).preferred)
+            range_m = min(max(_RETREAT_M_A_SECOND * age_s, usual.range_m / 2), usual.range_m)
+            desk.map.navigation.jump(replace(usual, range_m=range_m))
 
 
 def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | None = None) -> None:

@@ -19,6 +19,11 @@ from tests.support.catalogs import START, fault, placed, together
 NOTHING = Catalog.of()
 
 
+def mainshock_of(tracker, key):
+    members = tracker.grouping().members(key)
+    return int(members.key[members.largest() or 0])
+
+
 def mainshocks(events, rules):
     """The rule itself, one pair of events at a time."""
     rows = {key: values for key, *values in zip(*(column.tolist() for column in events.columns()), strict=True)}
@@ -94,11 +99,8 @@ def test_any_history_gives_the_belts_of_a_fresh_start(seed, centre, measure, cra
                 fresh.seek(now, events)
                 assert {key: belt for key, belt in shown.items() if belt} == fresh.sequences | fresh.activity
                 assert (tracker.sequences, tracker.activity) == (fresh.sequences, fresh.activity)
-                grouping = tracker.grouping()
-                roles = {key: grouping.role(key) for key in events.key.tolist()}
-                assert {key: role[1] if role else key for key, role in roles.items()} == mainshocks(
-                    events, config.sequences
-                )
+                found = {key: mainshock_of(tracker, key) for key in events.key.tolist()}
+                assert found == mainshocks(events, config.sequences)
 
 
 @pytest.fixture
@@ -134,6 +136,6 @@ def test_a_larger_event_turns_a_sequence_into_its_foreshocks_until_it_is_cancell
     assert changes.sequences[0] is None
     assert (changes.sequences[5000].foreshocks, changes.sequences[5000].aftershocks) == (401, 0)
     assert changes.sequences[5000].zone.strike_deg is None, "foreshocks may be on another fault"
-    assert [two_faults.grouping().role(key) for key in (0, 5000)] == [("foreshock", 5000), ("mainshock", 5000)]
+    assert [mainshock_of(two_faults, key) for key in (0, 5000)] == [5000, 5000]
     assert two_faults.advance(now, NOTHING, [5000]).sequences == {5000: None, 0: before}
-    assert two_faults.grouping().role(7) == ("aftershock", 0)
+    assert mainshock_of(two_faults, 7) == 0

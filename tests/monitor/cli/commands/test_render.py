@@ -101,9 +101,9 @@ def test_a_picture_shows_what_was_known_at_its_moment_from_a_file_or_the_store(r
 def test_a_picture_of_a_fresh_mainshock_is_centred_on_it_and_a_later_one_on_all_events(render, tmp_path):
     main, after = quake("net:a", magnitude=7), quake("net:b", 7200, 150, magnitude=5)
     both, alone = saved(tmp_path / "both.jsonl", main, after), saved(tmp_path / "alone.jsonl", main)
-    for shot in render(both, "--at", "2023-11-14T22:14"), render(alone):
+    for shot, wide_deg in (render(both, "--at", "2023-11-14T22:14"), 7.3), (render(alone), 3.6):
         assert shot.positions[90, 160, :2] == pytest.approx((main.longitude, main.latitude), abs=0.03)
-        assert np.ptp(shot.positions[90, :, 0]) > 6
+        assert np.ptp(shot.positions[90, :, 0]) == pytest.approx(wide_deg, rel=0.05)
     between = (main.longitude + after.longitude) / 2, (main.latitude + after.latitude) / 2
     assert render(both, "--at", "2023-11-14T23:00").positions[90, 160, :2] == pytest.approx(between, abs=0.03)
 
