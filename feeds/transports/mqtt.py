@@ -21,6 +21,10 @@ from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
 from feeds.transports.hubs import LOOK_EVERY_S, Hubs
 from feeds.transports.link import Link, Message, read
 
+_GATHER_S, _FEW = 0.025, 20
+"""A commit costs as much as many messages, so after one of only a few the next are left to gather. No more than a
+broker's usual limit of unacknowledged messages count as few, or a backlog would be slowed."""
+
 
 def read_broker(url: str, access: Access) -> Endpoint:
     if not url.strip().lower().startswith(("mqtt://", "mqtts://")):
@@ -56,12 +60,14 @@ class Subscription:
             broker.listen(self.topic)
             try:
                 while True:
-                    taken = await self._take(broker, link)
+                    taken, began = await self._take(broker, link), monotonic()
                     if taken:
                         await self._store(taken, link)
                         broker.acknowledge(taken)
                     if taken or (taken is not None and broker.subscribed):
                         link.alive()
+                    if taken and len(taken) < _FEW:
+                        await asyncio.sleep(began + _GATHER_S - monotonic())
             finally:
                 self._returning |= broker.subscribed
                 self.hubs.lose(link)

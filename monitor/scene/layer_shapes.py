@@ -30,8 +30,9 @@ _MARKER_PX = {"small": 6.0, "medium": 9.0, "large": 14.0}
 _SIMPLESTYLE = Look.model_validate(
     {"fill": "555555", "fill-opacity": 0.6, "stroke": "555555", "stroke-width": 2, "marker-color": "7e7e7e"}
 )
-_UNSTYLED_COLOURS = ("f08a5d", "5dc8f0", "d9a3f5", "8fe0a0", "f0d35d")
-"""By turns, for layers that name no colour, since simplestyle's grey would vanish on the terrain."""
+_UNSTYLED_COLOURS = ("f08a5d", "5dc8f0", "d9a3f5", "8fe0a0")
+"""By turns, for layers that name no colour, since simplestyle's grey would vanish on the terrain. With as many as there
+are built-in layers, a file has the same one with those and without."""
 _POINT, _LINE, _AREA, _TRACE = range(4)
 _SIMPLE_TYPES = shapely.GeometryType.POINT, shapely.GeometryType.LINESTRING, shapely.GeometryType.POLYGON
 _GATHER = shapely.multipoints, shapely.multilinestrings, shapely.multipolygons, shapely.multipolygons
@@ -104,7 +105,9 @@ class _Stylist:
                 "stroke-width": 2,
                 "marker-color": colour,
             }
-            styled = given.fill or given.stroke or given.marker_color
+            styled = given.marker_color or given.fill or given.stroke
+            visible = next((one for one in (given.fill, given.stroke) if one and one[3]), None)
+            given = given.model_copy(update={"marker_color": given.marker_color or visible})
             self._looks[own, choice] = _over(_SIMPLESTYLE if styled else Look.model_validate(unstyled), given)
         return self._looks[own, choice]
 

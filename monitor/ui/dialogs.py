@@ -226,7 +226,7 @@ class Debriefing:
                     )
                     warned = lead_s is not None and lead_s >= 0
                     _cells(
-                        reading.site.name,
+                        words.site_name(reading.site),
                         shaking,
                         _("{} s").format(int(lead_s or 0)) if warned else _("none"),
                         not warned,

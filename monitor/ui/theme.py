@@ -27,6 +27,16 @@ REGULAR, BOLD = 0, 1
 PAD = 10.0
 
 
+def lightness(colour: tuple[float, ...]) -> float:
+    return 0.3 * colour[0] + 0.59 * colour[1] + 0.11 * colour[2]
+
+
+def legible(colour: tuple[float, ...]) -> tuple[float, ...]:
+    """Mixed with as much white as it takes to read on a dark plate."""
+    dark = 1 - lightness(colour)
+    return tuple(1 - (1 - band) * 0.5 / dark for band in colour[:3]) if dark > 0.5 else colour
+
+
 def apply() -> None:
     atlas, merged = imgui.get_io().fonts, imgui.ImFontConfig()
     merged.merge_mode = True

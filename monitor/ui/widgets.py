@@ -164,7 +164,7 @@ def triangle(first: ArrayLike, second: ArrayLike, third: ArrayLike, colour: tupl
 def chip(box: Box, words: str, colour: tuple[float, ...], size: float = theme.BODY) -> None:
     """Bold words on a plate, in whichever of dark and light reads better on it."""
     fill(box, colour)
-    light = 0.3 * colour[0] + 0.59 * colour[1] + 0.11 * colour[2] > 0.42
+    light = theme.lightness(colour) > 0.42
     size = min(size, size * (box.width - 4) // max(width_of(words, size, True), 1))
     write(
         (box.x + box.width / 2, box.y + (box.height - size) / 2),

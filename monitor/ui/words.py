@@ -5,6 +5,7 @@ import math
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from feeds.report import Report
+from monitor.config.sites import Site
 from monitor.language import _, spoken
 from monitor.seismology.towns import Town, towns
 
@@ -51,6 +52,11 @@ def figure(value: float | None, digits: int = 1) -> str:
     return UNKNOWN if value is None or math.isnan(value) else f"{value:.{digits}f}"
 
 
+def span(labels: list[str]) -> str:
+    """From one class to another. A dash would run into the minus of shindo 5- and 6-."""
+    return ("~" if any(label[0].isdigit() for label in labels) else "–").join(dict.fromkeys(labels))
+
+
 def position(longitude: float, latitude: float, digits: int = 2) -> str:
     north, east = "S" if latitude < 0 else "N", "W" if longitude < 0 else "E"
     return f"{abs(latitude):.{digits}f}°{north} {abs(longitude):.{digits}f}°{east}"
@@ -64,6 +70,14 @@ def town_name(town: Town) -> str:
 def _nearest(longitude: float, latitude: float) -> tuple[Town, float, float]:
     nearest = towns().nearest(longitude, latitude)
     return nearest.town, nearest.distance_km, nearest.azimuth_deg
+
+
+def site_name(site: Site) -> str:
+    """A town that stands in for a site has its Chinese name too."""
+    if spoken() == "en":
+        return site.name
+    town, distance_km, _azimuth_deg = _nearest(site.longitude, site.latitude)
+    return town_name(town) if town.name == site.name and distance_km < 0.001 else site.name
 
 
 def place(report: Report) -> str:

@@ -5,6 +5,7 @@ from math import inf
 
 import numpy as np
 
+from monitor.language import Phrase
 from monitor.seismology.fields import Circles, Field
 from monitor.seismology.geodesy import Floats
 from monitor.seismology.model import Model, Source
@@ -27,7 +28,7 @@ def _field(source: Source) -> Field:
 
 def _assumptions(source: Source) -> Iterator[str]:
     if source.rupture:
-        yield "atkinson2014 has no rupture form, so its zones do not follow the fault."
+        yield Phrase("atkinson2014 has no rupture form, so its zones do not follow the fault.")
 
 
 MODELS = [Model(name="atkinson2014", scale=MMI, field=_field, assumptions=_assumptions, magnitudes=(3.0, inf))]

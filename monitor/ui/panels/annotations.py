@@ -54,7 +54,7 @@ def draw(desk: Desk, taken: list[Box]) -> None:
     letters = _place(desk, desk.map.scene.front_captions, list(places.taken))
     for box, caption in places.captions + letters:
         fill(box, theme.GLASS)
-        write((box.middle[0], box.y + 2), _(caption.text), caption.colour, 14, True, align=0.5)
+        write((box.middle[0], box.y + 2), _(caption.text), theme.legible(caption.colour), 14, True, align=0.5)
     for box, name in places.towns:
         if not any(box.meets(letter) for letter, _caption in letters):
             fill(Box(box.x + 2, box.y + 5, 4, 4), _TOWN, 0)

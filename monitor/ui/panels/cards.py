@@ -97,7 +97,11 @@ def _countdown(desk: Desk, card: Card) -> tuple[str, str, bool]:
         )
     damaging = coming & (impact.severities >= 1)
     reading = impact.readings[int(np.where(damaging if damaging.any() else coming, impact.s_times, np.inf).argmin())]
-    return _("{} s").format(reading.countdown_s(now)), _("until S reaches {}").format(reading.site.name), True
+    return (
+        _("{} s").format(reading.countdown_s(now)),
+        _("until S reaches {}").format(words.site_name(reading.site)),
+        True,
+    )
 
 
 def _headline(card: Card) -> str:

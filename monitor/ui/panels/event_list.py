@@ -41,7 +41,7 @@ def draw(desk: Desk) -> None:
     _headings(listing)
     if not total:
         blind = any(feed.state != "up" for feed in desk.situation.health)
-        paragraph(_("Nothing is known while a feed is blind.") if blind else _("No reports so far."), theme.DIM)
+        paragraph(_("Nothing is known while a feed is blind.") if blind else _("No earthquake is listed."), theme.DIM)
     elif imgui.begin_table("events", 4, imgui.TableFlags_.row_bg | imgui.TableFlags_.scroll_y):
         for width in _WIDTHS:
             imgui.table_setup_column("", imgui.TableColumnFlags_.width_fixed, width - 8)

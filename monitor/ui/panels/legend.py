@@ -73,6 +73,7 @@ def _items(desk: Desk) -> Iterator[Item]:
 def _classes(desk: Desk, scale: Scale, model: str) -> Item:
     title = f"{_(scale.name)}, " + (_("estimated by {}").format(model) if model else _("supplied"))
     steps = scale.classes[scale.classes.index(scale.felt) :]
+    title = fitted(title, desk.map_box.width - len(steps) * _CLASS_WIDTH - 16, _SIZE)
 
     def paint(x: float, y: float) -> None:
         for place, step in enumerate(steps):

@@ -103,13 +103,13 @@ def _site(desk: Desk, entry: Row, tag: str) -> None:
     imgui.table_next_row()
     imgui.table_next_column()
     box = reserve(0, _ROW_HEIGHT - 4)
-    write((box.x, box.y + 2), fitted(reading.site.name, box.width, 16), size=16)
+    write((box.x, box.y + 2), fitted(words.site_name(reading.site), box.width, 16), size=16)
     imgui.table_next_column()
     box, scale = reserve(0, _ROW_HEIGHT - 4), reading.scale
     if scale and reading.intensity is not None and (step := scale.classify(reading.intensity)):
         chip(Box(box.x, box.y, 38, box.height), step.label, desk.palette.intensity(scale, step), 16)
         ends = [scale.classify(end) for end in (reading.low, reading.high) if end is not None]
-        spread = "–".join(dict.fromkeys(end.label for end in ends if end)) + "*" * reading.out_of_range
+        spread = words.span([end.label for end in ends if end]) + "*" * reading.out_of_range
         write((box.x + 43, box.y + 4), spread, theme.DIM, theme.SMALL)
     else:
         write((box.x + 19, box.y + 2), words.UNKNOWN, theme.DIM, align=0.5)

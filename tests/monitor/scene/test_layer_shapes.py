@@ -33,6 +33,12 @@ def test_what_simplestyle_leaves_unsaid_takes_its_defaults(styled):
     assert (fill.colour, outline.colour, outline.width_px) == ((*RED, 0.6), (*GREY, 1), 2)
 
 
+@pytest.mark.parametrize("look", [{"fill": "red"}, {"stroke": "red"}, {"fill": "none", "stroke": "red"}])
+def test_a_point_with_no_marker_colour_takes_the_one_it_has(styled, look):
+    [marker], _ = styled(feature(POINT, **look))
+    assert marker.colour == (*RED, 1)
+
+
 @pytest.mark.parametrize("red", ["#f00", "#FF0000", "ff0000", " Red ", "rgb(255, 0, 0)", "#ff0000ff"])
 def test_colours_and_numbers_as_people_write_them(styled, red):
     first = feature(LINE, stroke=red, stroke_width="3.5", stroke_opacity=".5", stroke_dasharray="6, 2")
