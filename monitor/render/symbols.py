@@ -1,7 +1,7 @@
 """Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms.
 
-The discs are kept on a cel, a see-through picture of their own. A change under them costs one blend, and a new event
-only its own disc.
+The discs are kept on a cel, a see-through picture of their own. A change under them costs one blend, a new event only
+its own disc, and a revision only the discs round the old one.
 """
 
 import functools
@@ -21,6 +21,7 @@ from monitor.scene.symbols import AGE_LIMITS_S, diameter_px, least_diameter_px
 from monitor.terrain.camera import View
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
+from monitor.volumes.sight import NOWHERE, Region
 
 _SYMBOL = np.dtype(
     [
@@ -132,26 +133,39 @@ class SymbolPainter:
         if not self._cel:
             texture = self._context.texture(view.size, 4)
             self._cel = texture, raw.Framebuffer(texture, None)
-        first, self._painted = self._still_true(view, known, uniforms), (view, uniforms, known)
+        (first, spoilt), self._painted = self._still_true(view, known, uniforms), (view, uniforms, known)
+        for name, value in (uniforms | {"known": known}).items():
+            self._program[name].value = value
         self._cel[1].use()
-        raw.for_cel(wipe=not first)
-        if known > first:
-            for name, value in (uniforms | {"known": known}).items():
-                self._program[name].value = value
-            self._array.render(moderngl.POINTS, known - first, first)
+        if not spoilt.empty:
+            raw.for_cel(wipe=spoilt)
+            self._array.render(moderngl.POINTS, first)
+        raw.for_cel(wipe=None)
+        self._array.render(moderngl.POINTS, known - first, first)
         sheet.colour_only.use()
         raw.for_laying_cel()
         self._cel[0].use(_CEL_UNIT)
         self._laying.program["veil"].value = _VEIL if uniforms["underground"] else (0, 0, 0, 0)
         self._laying.render(moderngl.TRIANGLES, 3)
 
-    def _still_true(self, view: View, known: int, uniforms: dict[str, Any]) -> int:
-        """How many rows the cel already shows as they should be: all that it has, or none."""
-        if not (self._history and self._painted and self._painted[:2] == (view, uniforms)):
-            return 0
+    def _still_true(self, view: View, known: int, uniforms: dict[str, Any]) -> tuple[int, Region]:
+        """How many rows the cel already shows, and where some of them have gone since."""
+        history, whole = self._history, Region(0, 0, *view.size)
+        if not (history and self._painted and self._painted[:2] == (view, uniforms) and self._painted[2] <= known):
+            return known, whole
         before = self._painted[2]
-        superseded_by = self._history["superseded_by"][:before]
-        return 0 if before > known or ((superseded_by >= before) & (superseded_by < known)).any() else before
+        superseded_by = history["superseded_by"][:before]
+        gone = np.flatnonzero((superseded_by >= before) & (superseded_by < known) & history["real"][:before])
+        if not len(gone):
+            return before, NOWHERE
+        if uniforms["underground"]:
+            return known, whole
+        places = np.nan_to_num([history["longitude"][gone], history["latitude"][gone]])
+        pixels, _ahead_m = view.project(to_ecef(*places, self._relief.height_at(*places)))
+        centres = np.array([pixels[:, 0], view.size[1] - pixels[:, 1]])
+        reach_px = uniforms["scale"] * np.maximum(diameter_px(history["magnitude"][gone]), uniforms["least_px"]) / 2 + 3
+        edges = np.vstack([centres - reach_px, centres + reach_px]).clip(0, max(view.size))
+        return before, Region.around(edges.astype(int)).within(whole)
 
     def _release_cel(self) -> None:
         for resource in self._cel or ():
