@@ -210,6 +210,7 @@ def flood(folder: Path) -> None:
 
 
 def import_(folder: Path) -> None:
+    """Until the belts of the new events are on the map too."""
     with (path := folder / "large.xml").open("w") as file:
         file.write(QUAKEML_HEADER)
         for count, one in enumerate(events(90_000, "large"), 1):  # noqa: B007
@@ -227,6 +228,7 @@ def import_(folder: Path) -> None:
         quiet = screen.frames_for(5)
         with subprocess.Popen([*QUAKESHADE, "import", path, "--store", folder / "store"], stderr=subprocess.DEVNULL):
             busy = screen.frames(lambda: len(screen.console.story.history) > 10_000 + count)
+            busy += screen.frames(lambda: screen.desk.map.scene.belts.surveyed == screen.desk.situation.known)
         beside_quiet(f"{path.stat().st_size / 1e6:.0f} MB of QuakeML, {count:,} events", quiet, busy)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from monitor.config.sites import Site
 from monitor.seismology.forecast import Forecast
@@ -27,7 +27,7 @@ class Places:
             self._longitudes, self._latitudes = np.array([(site.longitude, site.latitude) for site in sites]).T
         else:
             self._longitudes, self._latitudes = towns().longitudes, towns().latitudes
-        self._tree = KDTree(directions(self._longitudes, self._latitudes))
+        self._tree = scipy.spatial.KDTree(directions(self._longitudes, self._latitudes))
 
     def nearest_km(self, longitude: float, latitude: float) -> float:
         """On a sphere."""

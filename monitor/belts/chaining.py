@@ -16,7 +16,7 @@ import heapq
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from monitor.belts.ledger import Ledger, extended
 from monitor.config.belts import SequencesSection
@@ -119,7 +119,7 @@ class Chains:
         times = events.time[rows]
         mains = np.flatnonzero(self.closes[: len(events)] >= times.min())
         mains = mains[(events.time[mains] - self._foreshock_s <= times.max()) & (self._size[mains] <= below)]
-        chord, _ = KDTree(self._direction[rows]).query(self._direction[mains])
+        chord, _ = scipy.spatial.KDTree(self._direction[rows]).query(self._direction[mains])
         waiting = np.r_[rows, mains[chord <= self._reach[mains]]]
         ranks = (-self._size[waiting], events.time[waiting], events.key[waiting], waiting)
         for entry in zip(*(column.tolist() for column in ranks), strict=True):
@@ -189,7 +189,7 @@ class Chains:
         largest, rest = np.split(openers, [len(openers) // 4 + 1 if len(openers) > 2 else 1])
         holders = self._holders(largest, rows)
         left = np.flatnonzero(holders == _FREE)
-        tree = KDTree(direction[rest], balanced_tree=False)
+        tree = scipy.spatial.KDTree(direction[rest], balanced_tree=False)
         chord, _ = tree.query(direction[rows[left]], distance_upper_bound=self._radius[rest].max())
         times, spans = time[rows[left]], self._window_s[rest]
         left = left[np.isfinite(chord) & (times >= (time[rest] - spans).min()) & (times <= (time[rest] + spans).max())]

@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy
 import shapely
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
 from monitor.config.belts import StripsSection
 from monitor.seismology import sphere
@@ -133,7 +133,7 @@ def _lines(places: Floats, settings: StripsSection, commonest: float = 1.0) -> I
     inside, around = np.hstack([np.bitwise_count(np.packbits(batch, axis=-1)).sum(-1, int) for batch in batches])
     good = np.flatnonzero((inside >= settings.min_events) & (inside / around >= settings.min_share))
     # The two ends are in the strip whatever happens, so they are no evidence.
-    rarities = bdtrc(inside[good] - 3, around[good] - 2, settings.width_km / settings.comparison_km)
+    rarities = scipy.special.bdtrc(inside[good] - 3, around[good] - 2, settings.width_km / settings.comparison_km)
     for index in np.argsort(rarities, kind="stable")[: np.count_nonzero(rarities <= commonest)]:
         pair = good[index]
         members = np.flatnonzero(held(slice(pair, pair + 1))[0])

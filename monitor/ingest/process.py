@@ -27,6 +27,7 @@ from monitor.ingest.parcel import pack
 
 PARCEL = 100
 """Updates a message: few enough for the display to unpack within a frame."""
+_BACKLOG_SHARES = 8
 _LOG_RECORD, _UPDATES, _PULSE = b"L", b"U", b"P"
 _LOGGERS = ("", "feeds", "monitor")
 
@@ -84,7 +85,11 @@ class IngestProcess:
             self._commands.put(command)
 
     def poll(self, limit: int) -> list[Update]:
-        """Up to `limit` updates, without waiting. A fatal Fault is the last."""
+        """Up to `limit` updates, without waiting. A fatal Fault is the last.
+
+        A watch gives a share of its backlog if that is more, since a warning may be waiting at the end of it.
+        """
+        limit = limit if self._has_an_end else max(limit, PARCEL * (len(self._parcels) // _BACKLOG_SHARES))
         updates: list[Update] = []
         while len(updates) < limit and not self._ended and (self._updates or self._parcels):
             if not self._updates:

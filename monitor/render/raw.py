@@ -175,16 +175,16 @@ def for_terrain() -> None:
     _state(test_depth=True, write_depth=True, cull=True)
 
 
-def for_cel(wipe: Region | None) -> None:
+def for_cel(cleared: Region | None) -> None:
     """For points on a see-through picture, whose colours come out multiplied by their opacity.
 
-    With `wipe`, that region is cleared and they are kept within it.
+    Given a region, it clears that and keeps them within it.
     """
-    scissor(wipe)
+    scissor(cleared)
     _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA))
     gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
     gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
-    if wipe:
+    if cleared:
         gl.glClearColor(0, 0, 0, 0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
 

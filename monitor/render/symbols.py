@@ -138,9 +138,9 @@ class SymbolPainter:
             self._program[name].value = value
         self._cel[1].use()
         if not spoilt.empty:
-            raw.for_cel(wipe=spoilt)
+            raw.for_cel(cleared=spoilt)
             self._array.render(moderngl.POINTS, first)
-        raw.for_cel(wipe=None)
+        raw.for_cel(cleared=None)
         self._array.render(moderngl.POINTS, known - first, first)
         sheet.colour_only.use()
         raw.for_laying_cel()
@@ -160,8 +160,8 @@ class SymbolPainter:
             return before, NOWHERE
         if uniforms["underground"]:
             return known, whole
-        places = np.nan_to_num([history["longitude"][gone], history["latitude"][gone]])
-        pixels, _ahead_m = view.project(to_ecef(*places, self._relief.height_at(*places)))
+        longitude, latitude = np.nan_to_num([history["longitude"][gone], history["latitude"][gone]])
+        pixels, _ahead_m = view.project(to_ecef(longitude, latitude, self._relief.height_at(longitude, latitude)))
         centres = np.array([pixels[:, 0], view.size[1] - pixels[:, 1]])
         reach_px = uniforms["scale"] * np.maximum(diameter_px(history["magnitude"][gone]), uniforms["least_px"]) / 2 + 3
         edges = np.vstack([centres - reach_px, centres + reach_px]).clip(0, max(view.size))

@@ -190,6 +190,8 @@ class _Follower:
         self._at: _Moment | None = None
 
     def follow(self, moment: _Moment) -> tuple[Survey, Edit]:
+        import scipy.spatial  # noqa: F401  It is slow to load: after the first frame, but before the first warning.
+
         # Should this fail half way, the next time starts from nothing.
         before, self._at, tracker = self._at, None, self.tracker
         changes, drawings = self._catch_up(before, moment), dict[Hashable, Drawing | None]()

@@ -120,14 +120,19 @@ class Layers:
             if not layer.built_in and self._restamp(layer)
         }
         self._thread = threading.Thread(target=self._watch, name="layers", daemon=True)
-        self._thread.start()
+        self._updates = 0
 
     def close(self) -> None:
         self._closing.set()
-        self._thread.join()
+        if self._thread.ident:
+            self._thread.join()
 
     def update(self, wait: bool = False) -> None:
         """Applies what has been built. With `wait`, every layer has then been read once."""
+        self._updates += 1
+        # Building takes seconds of the interpreter, and so begins after the first frame.
+        if not self._thread.ident and (wait or self._updates > 1):
+            self._thread.start()
         if wait:
             self._loaded.wait()
         while not self._edits.empty():

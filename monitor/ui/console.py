@@ -26,7 +26,7 @@ from monitor.ui.playback import LEAD_S, Playback
 
 Mode = Literal["live", "replay", "drill"]
 
-_UPDATES_A_FRAME = 1000
+_UPDATES_A_FRAME, _UPDATES_A_LOADING_FRAME = 200, 1000
 _FREEZE_EVERY = 2000
 """Updates. Events hold no cycles, and a search for cycles among 100,000 of them would stop the screen for 0.3 s."""
 _NOTICE_S, _STALL_S = 8.0, 20.0
@@ -102,7 +102,8 @@ class Console:
 
     def poll(self) -> bool:
         """Whether anything came."""
-        updates = self._ingest.poll(_UPDATES_A_FRAME) if self._ingest else []
+        most = _UPDATES_A_FRAME if self.loaded else _UPDATES_A_LOADING_FRAME
+        updates = self._ingest.poll(most) if self._ingest else []
         self.hear(updates)
         rehearsed = self.drill.poll(self.now) if self.drill else []
         self._rehearsal.absorb(rehearsed)

@@ -35,6 +35,7 @@ from monitor.ui.panels import (
     top_bar,
     underground,
 )
+from monitor.ui.precedence import Precedence
 from monitor.ui.preferences import Preferences
 from monitor.ui.study import Study
 from monitor.ui.widgets import Box, panel
@@ -75,7 +76,7 @@ class Display:
         theme.apply()
         imgui.backends.opengl3_init("#version 330 core")
         self._last_frame = console.ticks()
-        self._story = console.story
+        self._story, self.precedence = console.story, Precedence()
 
     def lay_out(self, size: tuple[int, int]) -> tuple[int, int]:
         """Sets the scale and the map's place for a picture of this size, and gives the map's size in pixels."""
@@ -100,9 +101,12 @@ class Display:
         """With `wait`, only once the terrain and shapes have settled. A frame to `keep` can be `read`."""
         desk = self.desk
         self._advance()
-        self.attempt("belts", self._follow_belts, wait)
+        live, zones_trail = desk.console.mode == "live", desk.map.scene.zones_trail
+        defers = self.precedence.weigh(desk.situation.known, zones_trail, live, desk.console.ticks()) and not wait
+        if not defers:
+            self.attempt("belts", self._follow_belts, wait)
         self.attempt("filter", self._filter)
-        desk.study.begin_frame(wait)
+        desk.study.begin_frame(wait, defers)
         self.attempt("map", self._draw_map, self.lay_out(size), wait)
         corner = round(desk.map_box.x * desk.scale), round(desk.map_box.y * desk.scale)
         # Panels take their sizes from the frame before, so a picture that stands alone needs rehearsing.

@@ -25,10 +25,11 @@ class Study:
         """Whether to give only answers that are up to date, however long they take."""
         self._ticks, self._worker = ticks, futures.ThreadPoolExecutor(1, "study")
         self._topics: dict[Hashable, _Topic] = {}
-        self._behind = False
+        self._behind = self._deferred = False
 
-    def begin_frame(self, wait: bool) -> None:
-        self.wait, self._behind = wait, False
+    def begin_frame(self, wait: bool, deferred: bool) -> None:
+        """No work is begun in a deferred frame."""
+        self.wait, self._deferred, self._behind = wait, deferred, False
 
     @property
     def behind(self) -> bool:
@@ -43,7 +44,8 @@ class Study:
         if topic is None or topic.subject != subject:
             topic = self._topics[work_out] = _Topic(subject)
         self._collect(topic)
-        if not topic.work and topic.version != version and (self.wait or self._ticks() >= topic.rested):
+        ready = self.wait or (self._ticks() >= topic.rested and not self._deferred)
+        if ready and not topic.work and topic.version != version:
             topic.version, topic.work = version, self._worker.submit(work_out, *arguments)
             self._collect(topic)
         self._behind |= bool(topic.work) or topic.version != version

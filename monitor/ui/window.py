@@ -93,9 +93,8 @@ class Window:
         state = math.floor(now), flashing, console.notice, console.stalled, self._window.get_framebuffer_size()
         ticks = console.ticks()
         running = console.mode != "replay" or (console.playback and not console.playback.clock.paused)
-        stirring = (
-            state != self._drawn or desk.map.moving or desk.study.behind or (running and desk.map.scene.has_fronts)
-        )
+        behind = desk.map.moving or desk.study.behind or self._display.precedence.defers
+        stirring = state != self._drawn or behind or (running and desk.map.scene.has_fronts)
         if self._frames_owed or (stirring and ticks - self._drawn_at >= _QUICKEST_UNTOUCHED_S):
             self._frames_owed, self._drawn, self._drawn_at = max(self._frames_owed - 1, 0), state, ticks
             self._draw()

@@ -1,6 +1,7 @@
 """`quakeshade import`."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -18,6 +19,9 @@ from monitor.config import Config
 from monitor.store.selection import Circle, Selection
 
 logger = logging.getLogger(__name__)
+
+_NICENESS = 10
+"""An import gives way to a watch on the same machine."""
 
 
 @click.command("import")
@@ -38,6 +42,7 @@ def command(
     services = [source for source in sources if _is_service(source)]
     if services and selection.start is None:
         raise click.UsageError("importing from an FDSN service needs --start")
+    os.nice(_NICENESS)
     with Log(config.store.path, create=True) as log:
         for source in sources:
             if source in services:

@@ -34,6 +34,8 @@ class _Places:
     """All that stands still, laid out once for each view."""
 
     towns_ecef: Array | None = None
+    seen_from: object = None
+    candidates: list[tuple[int, float, float]] = field(default_factory=list)
     state: object = None
     marks: list[Box] = field(default_factory=list)
     sites: list[Label] = field(default_factory=list)
@@ -128,22 +130,28 @@ def _sites(desk: Desk, taken: list[Box]) -> tuple[list[Box], list[Label]]:
 
 
 def _towns(desk: Desk, places: _Places, taken: list[Box]) -> list[Label]:
-    world, labels = towns(), list[Label]()
-    if places.towns_ecef is None:
-        places.towns_ecef = desk.map.locate(world.longitudes, world.latitudes)
-    pixels, seen = desk.map.project(places.towns_ecef)
-    largest = np.flatnonzero(seen)
-    # Only the largest town of each patch of the screen is a candidate, so that thinly settled land gets names too.
-    patches = (pixels[largest] // (60 * desk.scale)) @ (1, 4096)
-    largest = largest[np.sort(np.unique(patches, return_index=True)[1])][:_CANDIDATE_TOWNS]
-    for index, (x, y) in zip(largest.tolist(), desk.to_points(pixels[largest]).tolist(), strict=True):
+    labels = list[Label]()
+    if places.seen_from != (state := (desk.map.view, desk.map_box)):
+        places.seen_from, places.candidates = state, _candidate_towns(desk, places)
+    for index, x, y in places.candidates:
         if len(labels) * _POINTS_A_TOWN > desk.map_box.width * desk.map_box.height:
             break
-        name = words.town_name(world[index])
+        name = words.town_name(towns()[index])
         if _fits(desk, box := Box(x - 4, y - 7, width_of(name, theme.SMALL) + 12, 14), taken):
             labels.append((box, name))
             taken.append(Box(box.x - 14, box.y - 12, box.width + 28, box.height + 24))
     return labels
+
+
+def _candidate_towns(desk: Desk, places: _Places) -> list[tuple[int, float, float]]:
+    """The largest of each patch of the screen, so that thinly settled land gets names too."""
+    if places.towns_ecef is None:
+        places.towns_ecef = desk.map.locate(towns().longitudes, towns().latitudes)
+    pixels, seen = desk.map.project(places.towns_ecef)
+    largest = np.flatnonzero(seen)
+    patches = (pixels[largest] // (60 * desk.scale)) @ (1, 4096)
+    largest = largest[np.sort(np.unique(patches, return_index=True)[1])][:_CANDIDATE_TOWNS]
+    return list(zip(largest.tolist(), *desk.to_points(pixels[largest]).T.tolist(), strict=True))
 
 
 def _epicentres(desk: Desk) -> list[Box]:

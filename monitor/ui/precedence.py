@@ -1,0 +1,26 @@
+"""News comes first: belts and statistics, whose threads would take the interpreter from it, wait a little."""
+
+import math
+
+_HEAD_START_S = 0.3
+"""For a report's card and zones."""
+_BULK, _BULK_GAP_S, _BULK_HEAD_START_S = 100, 0.5, 10.0
+"""So many changes in one frame of a live watch are an import or a catching up, which has the processor busy enough."""
+
+
+class Precedence:
+    def __init__(self) -> None:
+        self.defers = False
+        """Whether the last frame put that work off, so that another is owed."""
+        self._known, self._since, self._bulk_at = -1, -math.inf, -math.inf
+
+    def weigh(self, known: int, zones_trail: bool, live: bool, ticks: float) -> bool:
+        """Once a frame, with the number of changes so far. The first frame is news too."""
+        new, self._known = known - self._known, known
+        if not self.defers:
+            self._since = ticks
+        if live and new >= _BULK:
+            self._bulk_at = ticks
+        bulk, fresh = ticks - self._bulk_at < _BULK_GAP_S, new > 0 or (self.defers and zones_trail)
+        self.defers = (bulk or fresh) and ticks - self._since < (_BULK_HEAD_START_S if bulk else _HEAD_START_S)
+        return self.defers
