@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,10 @@ def window_options(command: Command) -> Command:
     @functools.wraps(command)
     def folded(config: Config, **rest: Any) -> Any:
         given = {name: rest.pop(name) or None for name in ("fullscreen", "monitor", "operator")}
+        from monitor.terrain import shipped
+
+        # It unpacks on another core while the window's libraries load.
+        threading.Thread(target=shipped.unpack, name="relief").start()
         return command(config=config.overriding("display", **given), **rest)
 
     return folded

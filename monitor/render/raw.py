@@ -175,18 +175,18 @@ def for_terrain() -> None:
     _state(test_depth=True, write_depth=True, cull=True)
 
 
-def for_cel(cleared: Region | None) -> None:
-    """For points on a see-through picture, whose colours come out multiplied by their opacity.
-
-    Given a region, it clears that and keeps them within it.
-    """
-    scissor(cleared)
+def for_cel() -> None:
+    """For points on a see-through picture, whose colours come out multiplied by their opacity."""
     _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA))
     gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA)
     gl.glEnable(gl.GL_PROGRAM_POINT_SIZE)
-    if cleared:
-        gl.glClearColor(0, 0, 0, 0)
-        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+
+
+def wipe(region: Region | None) -> None:
+    """Makes that part of a cel, or all of it, see-through, and keeps what is drawn next within it."""
+    scissor(region)
+    gl.glClearColor(0, 0, 0, 0)
+    gl.glClear(gl.GL_COLOR_BUFFER_BIT)
 
 
 def for_laying_cel() -> None:

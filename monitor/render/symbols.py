@@ -1,10 +1,11 @@
 """Epicentres as discs. Every version of every event is uploaded once, and the clock only sets uniforms.
 
 The discs are kept on a cel, a see-through picture of their own. A change under them costs one blend, a new event only
-its own disc, and a revision only the discs round the old one.
+its own disc, and one that is revised or grows older only the discs round it.
 """
 
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import moderngl
@@ -21,7 +22,7 @@ from monitor.scene.symbols import AGE_LIMITS_S, diameter_px, least_diameter_px
 from monitor.terrain.camera import View
 from monitor.terrain.ellipsoid import Array, to_ecef, to_steps
 from monitor.terrain.relief import Relief
-from monitor.volumes.sight import NOWHERE, Region
+from monitor.volumes.sight import Region
 
 _SYMBOL = np.dtype(
     [
@@ -36,6 +37,8 @@ _SUPERSEDED_AT = 12
 _CEL_UNIT = 1
 _VEIL = (0.01, 0.015, 0.025, 0.5)
 _NO_DEPTH_KM = -1e6
+_DISCS_A_PATCH, _MOST_PATCHES = 200, 64
+"""A patch costs about as much as painting that many discs."""
 _AGEING_S = 10
 """Ages advance in these steps, so that the picture of the discs can be kept in between."""
 
@@ -54,8 +57,11 @@ class SymbolPainter:
         self._marks: functools.partial[None] | None = None
         self._cel: tuple[moderngl.Texture, raw.Framebuffer] | None = None
         self._painted: tuple[View, dict[str, Any], int] | None = None
+        self._discs: tuple[View | None, Array] = None, np.zeros((3, 0), np.float32)
+        """Their centres in a view, from its bottom left, and their diameters. Only patching needs them."""
         self._laying = programs.context.vertex_array(programs.get("screen", "cel"), [])
         self._laying.program["cel"].value = _CEL_UNIT
+        self._rows = self._context.buffer(reserve=4)
         self._allocate(1024)
 
     def _allocate(self, count: int) -> None:
@@ -63,14 +69,16 @@ class SymbolPainter:
         self._flags, self._listed = self._context.buffer(reserve=count), None
         content = [(self._buffer, "3i 1i 2f 1f 2f", *(_SYMBOL.names or ())), (self._flags, "1f1", "listed")]
         self._array = self._context.vertex_array(self._program, content)
+        self._chosen = self._context.vertex_array(self._program, content, self._rows)
 
     def _upload(self, history: History) -> None:
         if history is not self._history:
             self._history, self._uploaded, self._superseded = history, 0, 0
+            self._discs = None, self._discs[1]
         if len(history) == self._uploaded:
             return
         if len(history) * _SYMBOL.itemsize > self._buffer.size:
-            old = self._buffer, self._array, self._flags
+            old = self._buffer, self._array, self._chosen, self._flags
             self._allocate(2 * len(history))
             self._context.copy_buffer(self._buffer, old[0])
             for resource in old:
@@ -133,14 +141,20 @@ class SymbolPainter:
         if not self._cel:
             texture = self._context.texture(view.size, 4)
             self._cel = texture, raw.Framebuffer(texture, None)
-        (first, spoilt), self._painted = self._still_true(view, known, uniforms), (view, uniforms, known)
+        first, changed = self._still_true(view, known, uniforms)
+        self._painted = view, uniforms, known
         for name, value in (uniforms | {"known": known}).items():
             self._program[name].value = value
         self._cel[1].use()
-        if not spoilt.empty:
-            raw.for_cel(cleared=spoilt)
-            self._array.render(moderngl.POINTS, first)
-        raw.for_cel(cleared=None)
+        raw.for_cel()
+        if not first:
+            raw.wipe(None)
+        for region, rows in self._patches(view, first, changed, uniforms):
+            raw.wipe(region)
+            self._rows.orphan(4 * len(rows))
+            self._rows.write(rows.astype(np.uint32))
+            self._chosen.render(moderngl.POINTS, len(rows))
+        raw.scissor(None)
         self._array.render(moderngl.POINTS, known - first, first)
         sheet.colour_only.use()
         raw.for_laying_cel()
@@ -148,24 +162,48 @@ class SymbolPainter:
         self._laying.program["veil"].value = _VEIL if uniforms["underground"] else (0, 0, 0, 0)
         self._laying.render(moderngl.TRIANGLES, 3)
 
-    def _still_true(self, view: View, known: int, uniforms: dict[str, Any]) -> tuple[int, Region]:
-        """How many rows the cel already shows, and where some of them have gone since."""
-        history, whole = self._history, Region(0, 0, *view.size)
-        if not (history and self._painted and self._painted[:2] == (view, uniforms) and self._painted[2] <= known):
-            return known, whole
-        before = self._painted[2]
+    def _still_true(self, view: View, known: int, uniforms: dict[str, Any]) -> tuple[int, Array]:
+        """How many rows the cel already shows, and the few of them that have gone or aged since."""
+        history, afresh = self._history, (0, np.zeros(0, np.intp))
+        if not (history and self._painted):
+            return afresh
+        painted_view, painted, before = self._painted
+        if painted_view != view or before > known or painted | {"now": uniforms["now"]} != uniforms:
+            return afresh
         superseded_by = history["superseded_by"][:before]
-        gone = np.flatnonzero((superseded_by >= before) & (superseded_by < known) & history["real"][:before])
-        if not len(gone):
-            return before, NOWHERE
-        if uniforms["underground"]:
-            return known, whole
-        longitude, latitude = np.nan_to_num([history["longitude"][gone], history["latitude"][gone]])
-        pixels, _ahead_m = view.project(to_ecef(longitude, latitude, self._relief.height_at(longitude, latitude)))
-        centres = np.array([pixels[:, 0], view.size[1] - pixels[:, 1]])
-        reach_px = uniforms["scale"] * np.maximum(diameter_px(history["magnitude"][gone]), uniforms["least_px"]) / 2 + 3
-        edges = np.vstack([centres - reach_px, centres + reach_px]).clip(0, max(view.size))
-        return before, Region.around(edges.astype(int)).within(whole)
+        changed = superseded_by < known
+        if painted["now"] != uniforms["now"]:
+            (earlier, later), origins = (
+                sorted([sum(painted["now"]), sum(uniforms["now"])]),
+                history["origin_time"][:before],
+            )
+            for limit_s in (*AGE_LIMITS_S, uniforms["oldest_s"]):
+                # The shader's ages are float32, so this errs on the side of repainting.
+                slack_s = 0.1 + 1e-6 * limit_s
+                changed |= (origins > earlier - limit_s - slack_s) & (origins < later - limit_s + slack_s)
+        rows = np.flatnonzero(changed & (superseded_by >= before) & history["real"][:before])
+        most = 0 if uniforms["underground"] else min(4 + before // _DISCS_A_PATCH, _MOST_PATCHES)
+        return afresh if len(rows) > most else (before, rows)
+
+    def _patches(
+        self, view: View, first: int, changed: Array, uniforms: dict[str, Any]
+    ) -> Iterator[tuple[Region, Array]]:
+        """Round each changed disc: where to paint again, and the rows before `first` that may show there."""
+        if not (len(changed) and self._history):
+            return
+        history, (seen_from, discs) = self._history, self._discs
+        discs = discs if seen_from == view else discs[:, :0]
+        new = slice(discs.shape[1], first)
+        longitude, latitude = np.nan_to_num([history["longitude"][new], history["latitude"][new]])
+        x, y = view.project(to_ecef(longitude, latitude, self._relief.height_at(longitude, latitude)))[0].T
+        discs = np.hstack([discs, [x, view.size[1] - y, diameter_px(history["magnitude"][new])]], dtype=np.float32)
+        self._discs, (x, y, diameter) = (view, discs), discs[:, :first]
+        reach = uniforms["scale"] * np.maximum(diameter, uniforms["least_px"]) / 2 + 2
+        left, bottom, right, top = x - reach, y - reach, x + reach, y + reach
+        for row in changed.tolist():
+            edges = np.clip([left[row], bottom[row], right[row] + 1, top[row] + 1], 0, view.size * 2)
+            if not (at := Region(*edges.astype(int).tolist())).empty:
+                yield at, np.flatnonzero((left < at.right) & (right > at.left) & (bottom < at.top) & (top > at.bottom))
 
     def _release_cel(self) -> None:
         for resource in self._cel or ():
@@ -174,5 +212,5 @@ class SymbolPainter:
 
     def release(self) -> None:
         self._release_cel()
-        for resource in (self._array, self._buffer, self._flags, self._laying):
+        for resource in (self._array, self._chosen, self._rows, self._buffer, self._flags, self._laying):
             resource.release()

@@ -45,3 +45,8 @@ def turkiye() -> Patch:
     percent = _load_grid("relief_turkiye_weight.npz")
     weight = Grid(percent.lattice, percent.values / np.float32(100), zero_outside=True)
     return Patch(_load_grid("relief_turkiye.npz"), weight, percent.lattice.step_south)
+
+
+def unpack() -> None:
+    for part in world, water_level, turkiye:
+        part()

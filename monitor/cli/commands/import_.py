@@ -42,7 +42,8 @@ def command(
     services = [source for source in sources if _is_service(source)]
     if services and selection.start is None:
         raise click.UsageError("importing from an FDSN service needs --start")
-    os.nice(_NICENESS)
+    if sys.platform != "win32":
+        os.nice(max(_NICENESS - os.nice(0), 0))
     with Log(config.store.path, create=True) as log:
         for source in sources:
             if source in services:

@@ -78,14 +78,22 @@ def test_seeking_in_any_order_gives_the_very_map_and_alarms_of_the_night(room):
     assert all((one[0] != other[0]).any() for one, other in itertools.pairwise(lived.values()))
 
 
-def test_the_kept_picture_of_the_epicentres_is_what_painting_them_afresh_gives(room):
+def test_the_kept_picture_of_the_epicentres_is_what_painting_them_afresh_gives(new_room):
+    """As they are added and revised, turn an hour old, and leave the watch."""
+    room = new_room(display={"history_hours": 1.05})
     room.show_only("epicentres")
     chance = random.Random(7)
-    for number in range(12):
-        event = chance.randrange(8)
-        room.hear(quake(f"net:{event}", 100 * event, 3 * event, magnitude=chance.uniform(2, 4), serial=number), 900)
+
+    def hear(event, at, serial):
+        size = chance.uniform(2, 4)
+        room.hear(quake(f"net:{event}", 20 * event, chance.uniform(0, 20), magnitude=size, serial=serial), at)
+
+    for event in range(20):
+        hear(event, 3500, 0)
+    for number in range(1, 25):
+        hear(chance.randrange(24), 3580 + 14 * number, number)
         kept, _ = room.map_picture()
-        if number % 3 == 2:
+        if number % 3 == 0:
             room.look(100.1, 30.3, 500e3)
             room.frame()
             room.look(100, 30.3, 500e3)
