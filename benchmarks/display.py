@@ -190,6 +190,7 @@ def latency(folder: Path) -> None:
             zones_ms.append(1000 * (time.perf_counter() - sent[-1]))
         card, zones = np.percentile([card_ms, zones_ms], 99, axis=1)
         print(f"publish to screen, 99th percentile: card and fronts {card:.0f} ms, zones too {zones:.0f} ms", end="; ")
+        print("medians {:.0f} and {:.0f} ms".format(*np.median([card_ms, zones_ms], axis=1)), end="; ")
         print(f"3 frames and 50 ms are {3 * frame_ms + 50:.0f} ms")
 
 
