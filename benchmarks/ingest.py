@@ -24,6 +24,7 @@ from feeds.report import Report
 from monitor.config import Config
 from monitor.ingest.jobs import CaughtUp, Replay
 from monitor.ingest.process import IngestProcess
+from monitor.store.event import Change
 from monitor.store.log import Log
 from tests.support.command import QUAKESHADE
 from tests.support.mosquitto import Mosquitto
@@ -170,7 +171,7 @@ def replay(folder: Path, count: int = 100_000) -> None:
             assert process.wait(120)
             updates += process.poll(1000)
         wall_s, cpu_s = time.perf_counter() - started, time.process_time() - cpu_started
-    assert len(updates) == count + 1
+    assert sum(isinstance(update, Change) for update in updates) == count
     print(f"A replay of {count:,} events reaches the display in {wall_s:.2f} s, and costs it {cpu_s:.2f} s of CPU")
 
 
