@@ -101,8 +101,8 @@ class Display:
         """With `wait`, only once the terrain and shapes have settled. A frame to `keep` can be `read`."""
         desk = self.desk
         self._advance()
-        live, zones_trail = desk.console.mode == "live", desk.map.scene.zones_trail
-        defers = self.precedence.weigh(desk.situation.known, zones_trail, live, desk.console.ticks()) and not wait
+        news = self._story, desk.situation.known, desk.map.scene.zones_trail, desk.console.mode == "live"
+        defers = self.precedence.weigh(*news, desk.console.ticks()) and not wait
         if not defers:
             self.attempt("belts", self._follow_belts, wait)
         self.attempt("filter", self._filter)
