@@ -54,7 +54,7 @@ def figure(value: float | None, digits: int = 1) -> str:
 
 def span(labels: list[str]) -> str:
     """From one class to another. A dash would run into the minus of shindo 5- and 6-."""
-    return ("~" if any(label[0].isdigit() for label in labels) else "–").join(dict.fromkeys(labels))
+    return (" ~ " if any(label[0].isdigit() for label in labels) else "–").join(dict.fromkeys(labels))
 
 
 def position(longitude: float, latitude: float, digits: int = 2) -> str:

@@ -21,7 +21,7 @@ def test_every_numeral_on_the_map_stands_out_from_its_plate(palette):
 
 
 def test_a_span_of_shindo_keeps_its_minus_signs_apart():
-    assert [words.span(ends) for ends in (["6-", "7"], ["V", "VII"], ["4", "4"])] == ["6-~7", "V–VII", "4"]
+    assert [words.span(ends) for ends in (["6-", "7"], ["V", "VII"], ["4", "4"])] == ["6- ~ 7", "V–VII", "4"]
 
 
 def test_a_town_that_stands_in_for_a_site_is_named_in_chinese():
