@@ -96,7 +96,6 @@ class Belts:
 
     def update(self, situation: Situation, hidden: frozenset[int], wait: bool) -> None:
         """For as long as a failure leaves the belts out of date, each call raises it."""
-        self.cache.hidden_layers = hidden
         moment = _Moment(situation.history, situation.known, math.ceil(situation.now / _STEP_S) * _STEP_S)
         self._surveys.ask(moment, wait, urgent=_jumps(self._surveys.answered, moment))
         if (surveyed := self._surveys.answered) is not None:

@@ -71,7 +71,7 @@ class Scene:
         self.layers.update(wait)
         too_far = {layer.number for layer in self.layers.layers if range_m > 1000 * (layer.settings.within_km or 1e9)}
         self.layers.cache.hidden_layers = frozenset(number for number in hidden | too_far if number < Switch.ZONES)
-        self.zones.hidden_layers = self.fronts.hidden_layers = hidden
+        self.zones.hidden_layers = self.belts.cache.hidden_layers = self.fronts.hidden_layers = hidden
         gone: dict[Hashable, Shape | None] = dict.fromkeys(self._fleeting)
         self._front_drawing = Drawing() if Switch.FRONTS in hidden else draw_fronts(situation, self._relief)
         self._fleeting = {**self._front_drawing.shapes, **self.sketches}

@@ -6,6 +6,7 @@ import pytest
 from imgui_bundle import imgui
 
 from feeds.delivery import Health
+from monitor.scene.overlay import Switch
 from monitor.store.curation import Merge, Pin, Split, Undo
 from monitor.ui import keys
 from monitor.ui.panels import annotations, banners, side
@@ -139,3 +140,14 @@ def test_the_list_of_keys_is_whole_on_the_smallest_screen(new_room, monkeypatch,
     room.press()
     assert len(cut) > 40 and not any(cut)
     assert room.desk.dialog_box.height < room.desk.map_box.height - 12
+
+
+def test_a_switch_hides_the_belts_at_once_while_a_bulk_of_events_holds_their_work_up(room):
+    room.frame()
+    for number in range(150):
+        room.hear(quake(f"net:{number}", 100 * number, magnitude=2), 2e4)
+    room.press()
+    room.desk.preferences.hidden = {"sequences"}
+    room.press()
+    assert room.display.precedence.defers
+    assert room.desk.map.scene.belts.cache.hidden_layers == {Switch.SEQUENCES}
