@@ -57,7 +57,7 @@ def aim_at_fresh_shock(desk: Desk) -> None:
     """At the largest event so far if its fronts are still near, as the window flies to an alarm."""
     situation = desk.console.advance(None)
     history = situation.history
-    if len(rows := situation.rows[history["real"][situation.rows]]):
+    if len(rows := situation.rows):
         row = int(rows[np.nan_to_num(history["magnitude"][rows], nan=-np.inf).argmax()])
         if (age_s := float(situation.now - history["origin_time"][row])) < _FRESH_S:
             usual = desk.camera_on(history.event(row).preferred)

@@ -79,7 +79,7 @@ def view_options(command: Command) -> Command:
 
 
 def window_options(command: Command) -> Command:
-    """Applies the window's flags to `config`. Goes below `config_options`."""
+    """Applies the window's flags to `config`, and starts to unpack the relief. Goes below `config_options`."""
 
     @click.option("--fullscreen", is_flag=True, help="Fill the monitor.")
     @click.option("--monitor", type=click.IntRange(1), metavar="N", help="Which one, from 1.")

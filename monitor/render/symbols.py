@@ -38,7 +38,7 @@ _CEL_UNIT = 1
 _VEIL = (0.01, 0.015, 0.025, 0.5)
 _NO_DEPTH_KM = -1e6
 _DISCS_A_PATCH, _MOST_PATCHES = 200, 64
-"""A patch costs about as much as painting that many discs."""
+"""Each patch is a clear and a draw of its own, so with many of them the whole cel is painted afresh."""
 _AGEING_S = 10
 """Ages advance in these steps, so that the picture of the discs can be kept in between."""
 
@@ -46,6 +46,15 @@ _AGEING_S = 10
 def _split(seconds: Array) -> Array:
     coarse = seconds.astype(np.float32)
     return np.stack([coarse, seconds - coarse], axis=-1)
+
+
+def _aged(origins: Array, then: float, now: float, oldest_s: float) -> Array:
+    """Which may have changed colour, or come or gone, in between. The slack is for the shader's float32."""
+    aged = np.zeros(len(origins), bool)
+    for limit_s in (*AGE_LIMITS_S, oldest_s):
+        slack_s = 0.1 + 1e-6 * limit_s
+        aged |= (origins > min(then, now) - limit_s - slack_s) & (origins < max(then, now) - limit_s + slack_s)
+    return aged
 
 
 class SymbolPainter:
@@ -173,14 +182,9 @@ class SymbolPainter:
         superseded_by = history["superseded_by"][:before]
         changed = superseded_by < known
         if painted["now"] != uniforms["now"]:
-            (earlier, later), origins = (
-                sorted([sum(painted["now"]), sum(uniforms["now"])]),
-                history["origin_time"][:before],
+            changed |= _aged(
+                history["origin_time"][:before], sum(painted["now"]), sum(uniforms["now"]), painted["oldest_s"]
             )
-            for limit_s in (*AGE_LIMITS_S, uniforms["oldest_s"]):
-                # The shader's ages are float32, so this errs on the side of repainting.
-                slack_s = 0.1 + 1e-6 * limit_s
-                changed |= (origins > earlier - limit_s - slack_s) & (origins < later - limit_s + slack_s)
         rows = np.flatnonzero(changed & (superseded_by >= before) & history["real"][:before])
         most = 0 if uniforms["underground"] else min(4 + before // _DISCS_A_PATCH, _MOST_PATCHES)
         return afresh if len(rows) > most else (before, rows)
