@@ -22,6 +22,7 @@ PROVIDERS = {
     ),
     "gfz": Provider("https://geofon.gfz.de", Dialect("text")),
     "ingv": Provider("https://webservices.ingv.it", Dialect("text", updated_after=True, pause_s=0.1)),
+    "sed": Provider("https://eida.ethz.ch", Dialect("text")),
 }
 
 

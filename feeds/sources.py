@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import aiomqtt
 
@@ -11,7 +11,7 @@ from feeds.errors import QuakeshadeError
 from feeds.presets import PRESETS, SEEDLINK_PRESETS
 from feeds.products import ProductService
 from feeds.providers import event_service
-from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
+from feeds.transports.endpoint import Access, Endpoint, read_endpoint, read_password, shown
 from feeds.transports.link import Transport
 from feeds.transports.mqtt import Subscription, read_topic
 from feeds.transports.polling import INTERVAL_S, Document, Polling
@@ -72,14 +72,24 @@ def _open_preset(name: str, address: str | None, catalog: str | None, access: Ac
     if address and not address.lower().startswith(("http://", "https://")):
         raise QuakeshadeError(f"{name}: the address must begin with http:// or https://")
 
+    preset, key = PRESETS[name], None
+    if preset.needs_key:
+        if not (key := read_password(access)):
+            raise QuakeshadeError(
+                f"{name}: its agency asks for a key; register on its site, and name the key by password_file or "
+                "password_env in a [[feed]] table"
+            )
+        access = Access(ca_file=access.ca_file)
+
     def locate(url: str) -> Endpoint:
+        if key:
+            url += "?" + urlencode({"Authorization": key.strip()})
         if not address:
             return read_endpoint(url, access)
         base, usual = read_endpoint(address, access), urlsplit(url)
         scheme = base.scheme.replace("http", "ws") if usual.scheme == "wss" else base.scheme
         return replace(base, scheme=scheme, path=base.path.rstrip("/") + usual.path, query=usual.query)
 
-    preset = PRESETS[name]
     catalog = catalog or preset.catalog
     products = ProductService(locate(preset.products), catalog) if preset.products else None
     return Feed(name, *preset.build(locate, catalog), preset.silence_s, products=products)
