@@ -1,9 +1,11 @@
-# `make demo` and `make test` work from a bare clone: they create .venv and install what is missing.
+# `make install`, `make demo` and `make test` work from a bare clone: they create .venv and install what is missing.
 
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint constraints
+.PHONY: install demo test bench lint constraints
+
+install: system-demo .venv/installed
 
 demo: system-demo .venv/installed
 	$(BIN)/quakeshade demo

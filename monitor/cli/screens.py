@@ -20,6 +20,7 @@ from monitor.language import Phrase, _
 from monitor.render.context import has_display, open_context, opening_display
 from monitor.situation.live_traces import LiveRecordings
 from monitor.situation.traces import Recordings
+from monitor.store.selection import Box
 from monitor.terrain.camera import Camera, Viewport
 from monitor.ui.actions.exports import save_picture
 from monitor.ui.console import Console
@@ -40,8 +41,9 @@ _FRESH_S = 300
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
-    """Aim at what --camera says, or else at the events, the operator's layers or the elevation files."""
+    """Aim at what --camera says, or else at the events, the home region, the layers or the elevation files."""
     console, map_view = display.console, display.map
+    home, last_view = console.config.display.home, display.preferences.view
     map_view.show_volumes = viewing.show_volumes
     map_view.view = Viewport(map_view.view.camera, display.layout.place_map(size))
     if viewing.camera:
@@ -49,9 +51,9 @@ def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
         map_view.navigation.jump(Camera(*viewing.camera))
     elif console.watching and display.wall:
         map_view.navigation.jump(display.actions.camera.home())
-    elif console.watching and display.preferences.view:
-        map_view.navigation.jump(Camera(*display.preferences.view))
-    elif console.watching or len(console.timeline.history) or console.timeline.stations.span:
+    elif console.watching and last_view and (not home or Box(*home).contains(*last_view[:2])):
+        map_view.navigation.jump(Camera(*last_view))
+    elif console.watching or home or len(console.timeline.history) or console.timeline.stations.span:
         map_view.navigation.jump(display.actions.camera.overview())
     else:
         map_view.scene.layers.update(wait=True)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from monitor.config.section import FilePath, Section
+from monitor.config.store import Bounds, checked_bounds
 
 Language = Literal["en", "zh"]
 PaletteName = Literal["standard", "colour-blind"]
@@ -25,6 +26,8 @@ class DisplaySection(Section):
     operator: str | None = None
     """Actions are logged under this name, or by default under the account's."""
     timezone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    home: Annotated[Bounds, AfterValidator(checked_bounds)] | None = None
+    """A watch opens on this box, the overview shows it, and a wall rests on it."""
     language: Language = "en"
     palette: PaletteName = "standard"
     theme: ThemeName = "dark"

@@ -9,6 +9,7 @@ from monitor.cli.options import FILE
 from monitor.cli.table import plain
 from monitor.config import Config, ConfigError, read_config
 from monitor.config.feed import FeedSection
+from monitor.config.hub import HubSection
 
 _COLOURS = {"ok": "green", "warning": "yellow", "FAILED": "red"}
 
@@ -17,7 +18,8 @@ _COLOURS = {"ok": "green", "warning": "yellow", "FAILED": "red"}
 @click.option("--config", "path", type=FILE, metavar="FILE", help="The TOML configuration.")
 @click.option("--store", type=FILE, metavar="PATH", help="The event store.")
 @click.option("--feed", multiple=True, metavar="FEED", help="A preset or a URL to try as well. Repeatable.")
-def command(path: Path | None, store: Path | None, feed: tuple[str, ...]) -> None:
+@click.option("--offline", is_flag=True, help="Contact nothing: try no feed, station service or hub.")
+def command(path: Path | None, store: Path | None, feed: tuple[str, ...], offline: bool) -> None:
     """Check the configuration and its files, OpenGL, sound, the store and the configured feeds."""
     from monitor.cli.checks import Finding, examine
 
@@ -38,7 +40,11 @@ def command(path: Path | None, store: Path | None, feed: tuple[str, ...]) -> Non
             show(Finding("FAILED", "configuration", f"{path}: {problem}"))
     feeds = config.feed + tuple(FeedSection(source=source) for source in feed)
     store = store or (config.store.path if readable else None)
-    for finding in examine(config, store, feeds if readable or feed else None):
+    if offline:
+        config = config.model_copy(update={"hub": HubSection()})
+    for finding in examine(config, store, feeds if (readable or feed) and not offline else None):
         show(finding)
+    if offline:
+        show(Finding("warning", "network", "no feed or hub was tried; run doctor without --offline for that"))
     if failed := verdicts["FAILED"]:
         raise QuakeshadeError(f"{failed} of {verdicts.total()} checks failed")

@@ -28,13 +28,18 @@ class CameraActions:
         return self.given or (Camera(*self._views[1]) if 1 in self._views else self.overview())
 
     def overview(self) -> Camera:
-        """Return a view of a replay's events and stations, or in a watch of the sites or else the globe."""
+        """Return a view of a replay's events and stations, or else of the home region, the sites or the globe."""
         history = self._console.timeline.history
         points = np.c_[history["longitude"], history["latitude"]][history["real"]]
         if stations := self._console.timeline.stations.at(np.inf):
             points = np.vstack([points, np.c_[stations.longitudes, stations.latitudes]])
         if not self._console.watching and len(points):
             return self._framed(points)
+        if home := self._console.config.display.home:
+            west, south, east, north = home
+            width = min(east - west, 360) if west <= east else (east - west) % 360
+            grid = np.meshgrid(np.linspace(west, west + width, 5), np.linspace(south, north, 5))
+            return self._framed(np.reshape(grid, (2, -1)).T, least_km=20)
         sites = [(site.longitude, site.latitude) for site in self._console.sites]
         return self._framed(np.reshape(sites, (-1, 2)), least_km=500)
 
