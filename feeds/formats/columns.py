@@ -3,72 +3,45 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import times
 from feeds.formats.values import MAX_TEXT, quoted
+from feeds.formats.vocabulary import AMBIGUOUS_ZONES, COLUMNS, LAYOUTS, QUALIFIERS, SHORT_NAMES, ZONES, folded
 
-# For each role, its names with no case, spaces or punctuation. Where a table has several, the earlier is preferred.
-_NAMES = {
-    "id": "id eventid unid publicid evid quakeid eqid 事件编号 事件id",
-    "time": "origintime datetime eventtime time dateandtime otime ot timestamp origindatetime hhmmss "
-    "发震时刻 发震时间 时间 时刻 日期时间 地震时间 發震時間 發震時刻 地震時間 発生時刻 地震の発生時刻 saat",
-    "date": "date origindate eventdate yyyymmdd 发震日期 日期 地震の発生日 tarih",
-    "year": "year yyyy yr y 年 年份",
-    "month": "month mon 月 月份",
-    "day": "day 日",
-    "hour": "hour hr 时 小时",
-    "minute": "minute minutes min 分 分钟",
-    "second": "second seconds sec 秒",
-    "latitude": "latitude lat evla 纬度 震中纬度 北纬 緯度 enlem",
-    "longitude": "longitude lon long lng longtitude evlo 经度 震中经度 东经 經度 経度 boylam",
-    "north_south": "ns northsouth",
-    "east_west": "ew eastwest",
-    "depth": "depth dep deep focaldepth evdp 深度 震源深度 深さ derinlik",
-    "magnitude": "magnitude mag m magnitudevalue 震级 震级值 規模 mw ms ml mb md mj",
-    "magnitude_type": "magnitudetype magtype mtype 震级类型",
-    "place": "place eventlocationname location locationname locality flynnregion region regionname "
-    "参考位置 参考地点 参考地名 震中位置 地点 位置 地名 震央地名 yer",
-    "type": "eventtype evtype type 事件类型",
-    "agency": "agency net auth contributor author source network",
-    "status": "status quality evaluationstatus evaluationmode",
-    "test": "test istest drill isdrill training istraining exercise",
-    "cancelled": "cancelled canceled iscancel iscancelled deleted isdeleted",
-    "updated": "updated updatedtime lastupdate modificationtime lastupdatedate",
-    "aliases": "ids",
-    "mmi": "mmi",
-    "strike": "strike1 str1 strike",
-    "dip": "dip dip1",
-    "rake": "rake rake1",
-    "catalog": "catalog",
-    "details": "details",
-}
-_ROLES = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
-# Short names mean what their place in a run of date columns says: y m d h m s.
-_FOLLOWING = {
-    "year": ("month", {"m", "mm", "mo"}),
-    "month": ("day", {"d", "dd", "dy", "da"}),
-    "day": ("hour", {"h", "hh", "ho"}),
-    "hour": ("minute", {"m", "mm", "mi", "mn"}),
-    "minute": ("second", {"s", "ss", "sc", "se"}),
-}
+_ROLES = {name: (role, rank) for role, names in COLUMNS.items() for rank, name in enumerate(names)}
+_FOLLOWING = {"year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute", "minute": "second"}
 _LONGEST_NAME, _LONGEST_HEADER = max(map(len, _ROLES)) + 3, 80
 _NO_SIGNS = str.maketrans("", "", "+:°-")
-_MAGNITUDE_TYPES = {"mw": "Mw", "ms": "Ms", "ml": "ML", "mb": "mb", "md": "MD", "mj": "Mj"}
-# What may follow a name, in brackets or not: Depth/km, depth_m, Time (UTC+8), Latitude (°N).
+_MAGNITUDE_TYPES = {name.lower(): name for name in ("Mw", "Ms", "ML", "mb", "MD", "Mj", "Mww", "MLv", "mbLg", "Mjma")}
+
+
+def _any_of(*kinds: str) -> str:
+    return "|".join(word for kind in kinds for word in QUALIFIERS[kind])
+
+
+_ZONE_WORDS = sorted([*ZONES, *AMBIGUOUS_ZONES, *QUALIFIERS["local"]], key=len, reverse=True)
+ZONE_NAME = rf"(?:utc|gmt|ut)(?:[-+]\d\d?(?::?\d\d)?)?|{'|'.join(_ZONE_WORDS)}"
+"""This pattern matches what names a zone, or says that a time is local."""
+_DATE_SHAPE = "dmy|mdy|iso|h+:?m+(?::?s+)?|y+-?m+-?d+(?:h+:?m+:?s+)?|d+-?m+-?y+|m+-?d+-?y+"
+_TIME_QUALIFIER = re.compile(f"(?P<before>{_DATE_SHAPE})?(?P<zone>{ZONE_NAME})?(?P<after>{_DATE_SHAPE})?")
 _QUALIFIERS = {
-    "depth": "km|kms|kilomet(er|re)s?|千米|公里|m|met(er|re)s?|米|negative",
-    "latitude": "(°|deg|degrees?|dd|度)?(n|north)?|wgs84",
-    "longitude": "(°|deg|degrees?|dd|度)?(e|east)?|wgs84",
-    "magnitude": "m[a-z]?",
-    "time": r"(utc|gmt|ut)([-+]\d\d?(:?\d\d)?)?|jst|bjt|北京时间?|local|dmy|mdy|iso|h+:?m+:?s+",
+    "depth": f"{_any_of('km', 'm', 'mi', 'ft')}|negative",
+    "latitude": f"({_any_of('degrees')})?({_any_of('north', 'south')})?|wgs84",
+    "longitude": f"({_any_of('degrees')})?({_any_of('east', 'west')})?|wgs84",
+    "magnitude": f"m[a-z]?|{'|'.join(_MAGNITUDE_TYPES)}",
+    "time": _TIME_QUALIFIER.pattern,
+    "date": _TIME_QUALIFIER.pattern,
+    "hour": ZONE_NAME,
     "second": "s",
 }
-_QUALIFIERS["date"] = _QUALIFIERS["time"] + "|y+-?m+-?d+|d+-?m+-?y+|m+-?d+-?y+"
-_ZONE_FIRST = re.compile("(utc|gmt|local|jst|北京时间)((?:date)?(?:time)?)")
+_BACKWARDS = re.compile(f"({_any_of('degrees')})?({_any_of('south', 'west')})")
+_ZONE_FIRST = re.compile(f"({ZONE_NAME})((?:origin)?(?:date)?(?:time)?)")
+_PLURAL = re.compile(r"([a-z]s|[A-Z]S)\W*$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +55,18 @@ class Column:
     qualifier: str = ""
 
     @property
+    def unit(self) -> str:
+        """The unit of a depth is km, m, mi or ft."""
+        return next((unit for unit in ("m", "mi", "ft") if self.qualifier in QUALIFIERS[unit]), "km")
+
+    @property
     def in_metres(self) -> bool:
-        return self.qualifier.startswith(("m", "米"))
+        return self.unit == "m"
+
+    @property
+    def counts_backwards(self) -> bool:
+        """The header of a latitude or a longitude says that its figures are degrees south or west."""
+        return bool(_BACKWARDS.fullmatch(self.qualifier) or _BACKWARDS.fullmatch(self.name))
 
     @property
     def magnitude_type(self) -> str:
@@ -91,11 +74,19 @@ class Column:
 
     @property
     def date_order(self) -> times.DateOrder:
-        return "dmy" if re.match("d+-?m", self.qualifier) else "mdy" if re.match("m+-?d", self.qualifier) else None
+        match = _TIME_QUALIFIER.fullmatch(self.qualifier)
+        shape = (match and (match["before"] or match["after"])) or ""
+        return "dmy" if re.match("d+-?m", shape) else "mdy" if re.match("m+-?d", shape) else None
+
+    @property
+    def zone_name(self) -> str:
+        """This is what the header says of its zone, which may be no more than IST or "local"."""
+        match = _TIME_QUALIFIER.fullmatch(self.qualifier)
+        return (match and match["zone"]) or ""
 
     @property
     def zone(self) -> tzinfo | None:
-        return times.offset(self.qualifier)
+        return times.offset(self.zone_name)
 
 
 Columns = dict[str, list[Column]]
@@ -109,13 +100,16 @@ def normalised(header: str) -> str:
 @lru_cache(maxsize=1024)
 def meaning(header: str) -> tuple[str, str, str] | None:
     """Return the role, the name and the qualifier that a header stands for, or None if it is unknown."""
-    text = re.sub(r"[^\w+:°-]|_", "", unicodedata.normalize("NFKC", header).casefold())
-    if match := _ZONE_FIRST.fullmatch(text):
-        text = (match[2] or "time") + match[1] if match[2] or match[1] != "local" else text
+    text = re.sub(r"[^\w+:°-]|_", "", folded(header[:MAX_TEXT]))
+    # Alone, a word such as "local" or "est" is as likely to head something else.
+    if (match := _ZONE_FIRST.fullmatch(text)) and (match[2] or re.match("utc|gmt|jst|bjt|.*[时時]", text)):
+        text = (match[2] or "time") + match[1]
     for cut in range(min(len(text), _LONGEST_NAME), 0, -1):
         name, qualifier = text[:cut].translate(_NO_SIGNS), text[cut:]
         if name in _ROLES and not (qualifier and len(name) == 1):
             role = _ROLES[name][0]
+            if role == "latitude" and qualifier == "s" and _PLURAL.search(header):
+                return None  # LatitudeS is south, but "lats" may be only a plural.
             if not qualifier or re.fullmatch(_QUALIFIERS.get(role, ""), qualifier):
                 return role, name, qualifier
     return None
@@ -131,19 +125,31 @@ def _identify(headers: tuple[str, ...], choices: tuple[str, ...]) -> Columns:
     renames = {normalised(old): new for old, equals, new in (choice.rpartition("=") for choice in choices) if equals}
     for name in renames.values():
         if normalised(name) and not meaning(name):
-            raise QuakeshadeError(f"--columns does not know the name {quoted(name)}; use one of {', '.join(_NAMES)}")
+            raise QuakeshadeError(f"--columns does not know the name {quoted(name)}; use one of {', '.join(COLUMNS)}")
     found: list[tuple[int, Column]] = []
     previous = ""
+    keys = [*map(normalised, headers), ""]
     for index, header in enumerate(headers):
-        key = normalised(header)
-        role, short_names = _FOLLOWING.get(previous, ("", set()))
-        known = (role, role, "") if key in short_names else meaning(renames.get(key, header))
+        key, role = keys[index], _FOLLOWING.get(previous, "")
+        before_minutes = keys[index + 1] in SHORT_NAMES["minute"] or keys[index + 1] in COLUMNS["minute"]
+        if key in renames:
+            known = _renamed(header, renames[key])
+        elif key in SHORT_NAMES.get(role, ()) and (previous != "date" or before_minutes):
+            known = role, role, ""
+        else:
+            known = meaning(header)
+        if known and known[0] == "time" and previous == "day" and keys[index + 1] in COLUMNS["minute"]:
+            known = "hour", "hour", known[2]  # Hora is a time of day, or its hour.
         previous = known[0] if known else ""
         if known:
             found.append((-1 if key in renames else _ROLES[known[1]][1], Column(index, header.strip(), *known)))
     columns: Columns = {}
     for _, column in sorted(found, key=lambda ranked: ranked[0]):
         columns.setdefault(column.role, []).append(column)
+    if len(types := columns.get("type", [])) > 1 and "magnitude" in columns and "magnitude_type" not in columns:
+        for column in types[1:]:  # The ISC has the event's TYPE, and another beside the magnitude.
+            if column.name == "type" and abs(column.index - columns["magnitude"][0].index) == 1:
+                columns["magnitude_type"] = [replace(column, role="magnitude_type")]
     # Of a local time and one with a zone, take the latter; but never with the local date.
     timed = [columns[role] for role in ("date", "time") if role in columns]
     if all(any(column.zone for column in each) for each in timed):
@@ -152,17 +158,28 @@ def _identify(headers: tuple[str, ...], choices: tuple[str, ...]) -> Columns:
     return columns
 
 
+def _renamed(header: str, name: str) -> tuple[str, str, str] | None:
+    """Return what the new name means. It does not undo a hemisphere, nor does an order of dates undo a zone."""
+    old, new = meaning(header), meaning(name)
+    if not (old and new and old[0] == new[0]):
+        return new
+    if old[0] in ("latitude", "longitude") and not new[2]:
+        return old
+    if new[2] in ("dmy", "mdy"):
+        return new[0], new[1], new[2] + Column(0, header, *old).zone_name
+    return new
+
+
 def missing(columns: Columns) -> list[str]:
     """List the roles that a record cannot do without and that these columns lack."""
     dated = "time" in columns or "date" in columns or {"year", "month", "day"} <= columns.keys()
     return [role for role in ("time", "latitude", "longitude") if not (dated if role == "time" else role in columns)]
 
 
-def customary_zone(headers: Sequence[str]) -> tzinfo | None:
-    """Return the zone that the publisher of this layout is known to use without saying so."""
+def known_layout(headers: Sequence[str]) -> tuple[str, tzinfo] | None:
+    """Return the name of the agency's layout that has these headers, and the zone that it uses without saying so."""
     names = {normalised(header) for header in headers}
-    if any(name.startswith(("发震时刻", "发震日期")) for name in names) or {"longtitude", "deep", "location"} <= names:
-        return times.CHINA
-    if {"date", "time", "md", "ml", "mw", "location"} <= names or {"tarih", "saat", "md", "ml", "mw"} <= names:
-        return times.TURKEY
+    for layout in LAYOUTS:
+        if all(any(fnmatchcase(name, pattern) for name in names) for pattern in layout["columns"]):
+            return layout["name"], times.read_zone(layout["zone"])
     return None

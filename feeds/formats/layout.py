@@ -2,22 +2,28 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, tzinfo
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
+from feeds.errors import QuakeshadeError
 from feeds.formats import native, times, values
 from feeds.formats.columns import Column, Columns, meaning, normalised
+from feeds.formats.vocabulary import WORDS
 from feeds.report import Intensity, Report
 
 HHMMSS = re.compile(r"(\d{1,6})((?:\.\d*)?)")
-_REVIEWED = {"reviewed", "manual", "confirmed", "final", "best"}
+_REVIEWED = WORDS["reviewed"]
 _CANCELLED = {"deleted", "cancelled", "canceled", "duplicate"}
 _NO_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])|分$")
 _MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
+_SPELLED_CLOCK = re.compile(r"(\d\d?)[.h] ?(\d\d)[.m] ?(\d\d(?:[.,]\d+)?)s?")
+_UNSIGNED = re.compile(r"\+?\d[^a-z北南东西]*")
+_KM_EACH = {"mi": 1.609344, "ft": 0.0003048}
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
 _HEMISPHERES = ("north_south", "east_west")
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
@@ -32,20 +38,30 @@ class Layout:
     ) -> None:
         self.columns = columns
         self.met_zoneless_time = False
-        self.clock_is_hhmmss = False
-        """The times of day are plain numbers with seconds, from which a spreadsheet drops the leading zeros."""
+        self.clock_digits = 0
+        """The times of day are plain numbers of so many digits, from which a spreadsheet drops the leading zeros."""
+        self.zone_column: Column | None = None
+        """This column names the zone of each row's time."""
+        self.header_zone = ""
+        """The header names the zone by this abbreviation, which `zone` settles."""
         self._zone, self._order = zone, order
+        self._settled = None if zone is UTC else zone
         # A row ends with one more cell, an empty one, which stands in for every column that the table lacks.
         self._at = {role: found[0].index for role, found in columns.items()}
         self._always = itemgetter(*(self._at.get(role, -1) for role in _ALWAYS))
         self._split = itemgetter(*(self._at.get(role, -1) for role in ("hour", "minute", "second")))
         self._magnitudes = [(column.index, column.magnitude_type) for column in columns.get("magnitude", ())]
         self._agencies = [column.index for column in columns.get("agency", ())]
-        self.read_depth = values.depth
+        self.read_depth: Callable[[Any], float | None] = values.depth
         if "depth" in columns and columns["depth"][0].in_metres:
             self.read_depth = values.depth_from_metres
         elif "depth" in columns and columns["depth"][0].qualifier == "negative":
             self.read_depth = values.depth_from_height
+        elif "depth" in columns and columns["depth"][0].unit in _KM_EACH:
+            self.read_depth = partial(values.depth_from_unit, _KM_EACH[columns["depth"][0].unit])
+        self._south, self._west = (
+            role in columns and columns[role][0].counts_backwards for role in ("latitude", "longitude")
+        )
         self._has_hemispheres = not columns.keys().isdisjoint(_HEMISPHERES)
         self._has_rare = not _RARE.isdisjoint(columns)
         self._exported = {"catalog", "details", "status", "magnitude_type"} <= columns.keys()
@@ -106,8 +122,13 @@ class Layout:
             origin_time = latitude = longitude = None
         else:
             moment = self._moment(cells)
+            if moment.tzinfo is None and (self.zone_column or self.header_zone):
+                moment = moment.replace(tzinfo=self._named_zone(cells, moment))
             origin_time = times.seconds(moment, self._zone)
+            south = self._south and _UNSIGNED.fullmatch(values.narrowed(latitude))
+            west = self._west and _UNSIGNED.fullmatch(values.narrowed(longitude))
             latitude, longitude = values.latitude(latitude), values.longitude(longitude)
+            latitude, longitude = 0 - latitude if south else latitude, 0 - longitude if west else longitude
             if self._has_hemispheres:
                 north_south, east_west = (values.narrowed(cells[self._at.get(role, -1)]) for role in _HEMISPHERES)
                 latitude = -abs(latitude) if north_south in ("s", "south") else latitude
@@ -138,29 +159,44 @@ class Layout:
         details = self._exported and cells[self._at["details"]]
         return native.with_details(report, details) if details else report
 
+    def _named_zone(self, cells: list[Any], moment: datetime) -> tzinfo | None:
+        name = values.text(cells[self.zone_column.index]) if self.zone_column else self.header_zone
+        if values.is_blank(name):
+            return None
+        with suppress(QuakeshadeError):
+            if "/" in name or name[-1].isdigit():
+                return times.read_zone(f"+{name}" if name[0].isdigit() else name)
+        return times.zone_called(name.lower(), moment, self._settled)
+
+    def _written(self, value: Any) -> datetime:
+        return times.written(value, self._order, self._settled)
+
     def _moment(self, cells: list[Any]) -> datetime:
         at = self._at
         if self._whole_time is not None:
-            return times.written(cells[self._whole_time], self._order)
+            return times.written(cells[self._whole_time], self._order, self._settled)
         clock = values.text(cells[at.get("time", -1)])
+        if ":" not in clock and (match := _SPELLED_CLOCK.fullmatch(clock)):
+            clock = ":".join(match.groups())
         if _HAS_DATE.search(clock, 0, 40):
-            return times.written(clock, self._order)
+            return self._written(clock)
         if "date" in at:
-            dated = times.written(cells[at["date"]], self._order)
+            dated = self._written(cells[at["date"]])
             if dated.time() != time.min and "time" not in at:
                 return dated
             day = dated.date()
         elif {"year", "month", "day"} <= at.keys():
             day = times.split_date(cells[at["year"]], cells[at["month"]], cells[at["day"]])
         else:
-            return times.written(clock, self._order)
+            return self._written(clock)
         if "time" not in at or (":" not in clock and "hour" in at):
             return times.at_clock(day, *self._split(cells))
         if values.is_blank(clock):
             raise ValueError("it has no time of day")
-        if self.clock_is_hhmmss and (match := HHMMSS.fullmatch(clock)):
-            clock = match[1].zfill(6) + match[2]
-        return times.written(f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}")
+        if self.clock_digits and (match := HHMMSS.fullmatch(clock)):
+            clock = match[1].zfill(self.clock_digits) + match[2]
+        text = f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}"
+        return times.written(text, None, self._settled)
 
     def _lacks_seconds(self, cells: list[Any]) -> bool:
         at = self._at

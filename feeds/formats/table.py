@@ -9,7 +9,7 @@ from itertools import islice
 
 from feeds.errors import OptionNeeded, QuakeshadeError
 from feeds.formats import times, values
-from feeds.formats.columns import Column, customary_zone, identify, normalised
+from feeds.formats.columns import Column, identify, known_layout, normalised
 from feeds.formats.delimited import Line, Row
 from feeds.formats.header import Table, is_header, names_in_order
 from feeds.formats.layout import HHMMSS, Layout
@@ -51,7 +51,7 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
                 yield rejected(error, line)
             continue
         if zone_is_assumed and layout.met_zoneless_time:
-            zone_is_assumed, zone = False, customary_zone(table.headers)
+            zone_is_assumed, zone = False, (known_layout(table.headers) or (None, None))[1]
             taken = f"{zone}, as is usual for this layout" if zone else UTC
             source.note(f"its times state no zone and were read as {taken}; give --timezone if they are in another")
         yield checks.check(report, line)
@@ -115,10 +115,10 @@ def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, bool]:
     given = times.read_zone(options.timezone) if options.timezone else None
     sample = [row for row in islice(table.rows(), _SAMPLE_ROWS) if not isinstance(row, Rejected)]
     order = _date_order(time_columns[0], sample, table) if time_columns else None
-    layout = Layout(columns, stated or given or customary_zone(table.headers) or UTC, order, options.unknown)
+    layout = Layout(columns, stated or given or (known_layout(table.headers) or (None, UTC))[1], order, options.unknown)
     if "time" in columns:
         clocks = (HHMMSS.fullmatch(cell.strip()) for _, cell in _cells(columns["time"][0], sample))
-        layout.clock_is_hhmmss = any(len(clock[1]) > 4 for clock in clocks if clock)
+        layout.clock_digits = 6 * any(len(clock[1]) > 4 for clock in clocks if clock)
 
     if table.has_header and names_in_order(source):
         source.note("it has a header, so --columns was not applied; to rename a column, give --columns HEADER=NAME")

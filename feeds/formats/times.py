@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from feeds.errors import QuakeshadeError
+from feeds.errors import OptionNeeded, QuakeshadeError
 from feeds.formats.values import integer, is_blank, narrowed, number, quoted
+from feeds.formats.vocabulary import AMBIGUOUS_ZONES, MONTHS, ZONES, folded
 
 DateOrder = Literal["dmy", "mdy"] | None
 
@@ -19,8 +20,6 @@ FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_NAMED_ZONES = {"ut": UTC, "jst": JAPAN, "bjt": CHINA, "北京时间": CHINA, "北京时": CHINA}
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
 _CLOCK = re.compile(
     r"(?P<date>.*?)[\st,_]*(?P<half>上午|下午)?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
@@ -44,9 +43,28 @@ def read_zone(name: str) -> tzinfo:
 def offset(text: str) -> tzinfo | None:
     """Return the zone that lower-case text such as z, jst, utc+8 or -03:30 stands for."""
     if not text or not (match := _OFFSET.fullmatch(text)):
-        return _NAMED_ZONES.get(text)
+        return read_zone(named) if (named := ZONES.get(text.replace(" ", ""))) else None
     ahead = timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0))
     return timezone(-ahead if match[1] == "-" else ahead)
+
+
+def zone_called(name: str, moment: datetime, settled: tzinfo | None) -> tzinfo:
+    """Return the zone that a cell or a header names. One such as IST needs a `settled` zone that can be called so."""
+    if zone := offset(name):
+        return zone
+    if not re.fullmatch("[a-z]{2,5}", name):
+        raise ValueError("its zone is not UTC, an offset or a known name")
+    meanings = AMBIGUOUS_ZONES.get(name, [])
+    could_be = f"can be UTC{' or UTC'.join(meanings)}" if meanings else "is not a known one"
+    if settled is None:
+        raise OptionNeeded(f"the zone {name.upper()} {could_be}; say which it is with --timezone")
+    if not meanings:
+        return settled
+    ahead = settled.utcoffset(moment) or timedelta()
+    for wanted in (ahead, ahead - (settled.dst(moment) or timedelta())):  # Some keep to standard time all year.
+        if any(read_zone(each).utcoffset(None) == wanted for each in meanings):
+            return timezone(wanted)
+    raise OptionNeeded(f"the zone {name.upper()} {could_be}, but not {settled}; correct --timezone")
 
 
 def iso(time: float) -> str:
@@ -79,11 +97,11 @@ def from_count(count: float, in_seconds: bool) -> datetime:
 
 
 def instant(value: Any, zone: tzinfo = UTC) -> float:
-    return seconds(written(value), zone)
+    return seconds(written(value, None, None if zone is UTC else zone), zone)
 
 
-def written(value: Any, order: DateOrder = None) -> datetime:
-    """Read a time as it is written, with no zone unless it states one."""
+def written(value: Any, order: DateOrder = None, settled: tzinfo | None = None) -> datetime:
+    """Read a time as it is written, with no zone unless it states one. `settled` decides what IST or CST means."""
     if value.__class__ is str and value[4:5] == "-" and value[13:14] == ":" and value[16:17] not in (".", ","):
         try:
             return datetime.fromisoformat(value)
@@ -94,12 +112,14 @@ def written(value: Any, order: DateOrder = None) -> datetime:
     if is_blank(value):
         raise ValueError("it has no time")
     try:
-        return _spelled(" ".join(narrowed(value)[:100].split()), order)
+        return _spelled(" ".join(narrowed(value)[:100].split()), order, settled)
+    except OptionNeeded as error:
+        raise OptionNeeded(f"in time {quoted(value)} {error}") from None
     except (ValueError, OverflowError) as error:
         raise ValueError(f"time {quoted(value)} cannot be read: {error}") from None
 
 
-def _spelled(text: str, order: DateOrder) -> datetime:
+def _spelled(text: str, order: DateOrder, settled: tzinfo | None) -> datetime:
     if match := _CLOCK.fullmatch(text):
         day, hour, minute, second, zone = match.group("date", "hour", "minute", "second", "zone")
         if half := match["meridiem"] or match["half"]:
@@ -112,9 +132,8 @@ def _spelled(text: str, order: DateOrder) -> datetime:
         day, hour, minute, second, zone = text, 0, 0, 0, ""
     if zone.startswith((".", ",")):
         raise ValueError("a spreadsheet has cut it to minutes and seconds; save it again with the whole time shown")
-    if zone and not offset(zone):
-        raise ValueError("its zone is not UTC or an offset")
-    return at_clock(_day(day, order), hour, minute, second).replace(tzinfo=offset(zone))
+    moment = at_clock(_day(day, order), hour, minute, second)
+    return moment.replace(tzinfo=zone_called(zone.strip(), moment, settled)) if zone else moment
 
 
 def _counted(count: float) -> datetime:
@@ -129,9 +148,12 @@ def _day(text: str, order: DateOrder) -> date:
     if text.startswith("-") or re.search(r"\bb\.?c|前", text):
         raise ValueError("it is before the year 1")
     if re.fullmatch(r"\d{8}", text):
-        return date(int(text[:4]), int(text[4:6]), int(text[6:]))
+        if not order:
+            return date(int(text[:4]), int(text[4:6]), int(text[6:]))
+        text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
     numbers = re.findall(r"\d+", text)
-    names = [_MONTHS.index(word[:3]) + 1 for word in re.findall("[a-z]{3,}", text) if word[:3] in _MONTHS]
+    words = re.findall("[a-z]{3,}", folded(text))
+    names = [month for word in words if (month := MONTHS.get(word[:4]) or MONTHS.get(word[:3]))]
     if len(names) + len(numbers) != 3 or len(names) > 1:
         raise ValueError("write it like 2023-02-06T01:17:34")
     if len(numbers[0]) > 2:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from math import isfinite
 from typing import Any
 
+from feeds.formats.vocabulary import WORDS
 from feeds.report import Intensity, Ring, RupturePlane, Scale
 
 HIGHEST_KM, DEEPEST_KM = -10.0, 900.0
@@ -21,8 +22,7 @@ WITHDRAWN_TYPES = (WITHDRAWN, "duplicate")
 TEST_WORDS = {"test", "drill", "exercise", "training", "scenario"}
 """A status or a category marks a message as a test by these words."""
 
-_UNKNOWN = {"", "-", "--", "---", "-.-", ".", "?", "–", "—", "na", "n/a", "n.a.", "#n/a", "null", "none", "nil"}
-_UNKNOWN |= {"nan", "unknown", "\\n", "<na>", "不明", "未知"}
+_UNKNOWN = WORDS["unknown"]
 _DECIMAL = re.compile(r"\s*-?\d+(\.\d*)?\s*")
 _NINES = re.compile(r"-?9+\.[09]+")
 _DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
@@ -181,6 +181,14 @@ def depth_from_height(value: Any) -> float | None:
     """Read a depth from kilometres that count upwards."""
     km = number(value, "depth", "km$")
     return None if km is None else depth(0 - km)
+
+
+def depth_from_unit(km_each: float, value: Any) -> float | None:
+    """Read a depth in miles or feet, to the metre."""
+    if isinstance(value, str) and may_mark_thousands(value):
+        raise ValueError(f"the comma in depth {quoted(value)} could mark decimals or thousands; save it without one")
+    count = number(value, "depth", "(mi|ft)$")
+    return None if count is None else depth(round(count * km_each, 3))
 
 
 def depth_from_metres(value: Any) -> float | None:

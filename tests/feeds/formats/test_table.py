@@ -174,12 +174,12 @@ def test_a_table_without_a_header_asks_for_columns(read_saved):
 
 
 def test_an_unknown_name_is_asked_about_and_can_be_given(read_saved, caplog):
-    text = CLEAN.replace("longitude", "Lon (°W)").replace("mag", "size")
+    text = CLEAN.replace("longitude", "Meridian (°)").replace("mag", "size")
     with pytest.raises(QuakeshadeError, match=r"no longitude column.*HEADER=longitude"):
         read_saved(text)
-    assert read_saved(text, columns=("Lon (°W)=lon",))[0].magnitude is None
+    assert read_saved(text, columns=("Meridian (°)=lon",))[0].magnitude is None
     assert "HEADER=magnitude" in caplog.text
-    assert solution(read_saved(text, columns=("lonw=lon", "size=mag"))[0]) == EXPECTED[0]
+    assert solution(read_saved(text, columns=("meridian=lon", "size=mag"))[0]) == EXPECTED[0]
 
 
 def test_metres_in_a_column_of_kilometres_are_refused_whole(read_saved):
