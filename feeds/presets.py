@@ -34,6 +34,8 @@ class Preset:
     """These few words say what it brings."""
     region: Region | None = None
     """It serves roughly this region, or with None the whole world."""
+    country: str | None = None
+    """Within the region, it serves the country of this ISO 3166 code and not its neighbours."""
     warnings: bool = False
     """It brings early warnings."""
     needs_key: bool = False
@@ -70,7 +72,7 @@ def _geonet(locate: Locate, catalog: str) -> Parts:
     return Polling(latest_quakes(api, catalog), INTERVAL_S), Polling(archive, 3600)
 
 
-def _wolfx(channel: str, about: str, region: Region) -> Preset:
+def _wolfx(channel: str, about: str, region: Region, country: str) -> Preset:
     def build(locate: Locate, catalog: str) -> Parts:
         stream = WebSocket(locate(f"wss://ws-api.wolfx.jp/{channel}"), catalog, (b'"heartbeat"', "ping"))
         # The socket's query commands give the same as HTTP, but their replies cannot be told from live messages.
@@ -78,7 +80,7 @@ def _wolfx(channel: str, about: str, region: Region) -> Preset:
         return stream, Polling(latest, 3600, backfill=True)
 
     # It is silent once two heartbeats have been missed.
-    return Preset(build, WOLFX_CHANNELS[channel], about, region, channel.endswith("_eew"), silence_s=150)
+    return Preset(build, WOLFX_CHANNELS[channel], about, region, country, channel.endswith("_eew"), silence_s=150)
 
 
 def _p2pquake(locate: Locate, catalog: str) -> Parts:
@@ -125,37 +127,42 @@ _JAPAN, _CHINA, _TAIWAN = (123.0, 24.0, 149.0, 46.0), (73.0, 18.0, 135.0, 54.0),
 PRESETS = {
     "usgs": Preset(_usgs, "usgs", "The world, from the USGS", products=USGS),
     "emsc": Preset(_emsc, "emsc", "The world, from the EMSC", silence_s=3600),
-    "geonet": Preset(_geonet, "geonet", "New Zealand, from GeoNet", (164, -49, 184, -32)),
+    "geonet": Preset(_geonet, "geonet", "New Zealand, from GeoNet", (164, -49, 184, -32), "NZ"),
     "gfz": Preset(partial(_fdsn, "gfz"), "gfz", "The world, from GFZ"),
-    "ingv": Preset(partial(_fdsn, "ingv"), "ingv", "Italy, from INGV", (6, 36, 19, 47.5)),
-    "sed": Preset(partial(_fdsn, "sed"), "sed", "Switzerland, from the SED", (5.8, 45.7, 10.6, 47.9)),
-    "afad": Preset(_afad, "afad", "Türkiye, from AFAD", (25.5, 35.5, 45, 42.5)),
-    "bmkg": Preset(_polled(*_BMKG), "bmkg", "Indonesia, from BMKG", (94, -11.5, 141.5, 6.5)),
-    "cwa": Preset(_polled(*_CWA), "cwa", "Taiwan's felt earthquakes, from the CWA", _TAIWAN, needs_key=True),
+    "ingv": Preset(partial(_fdsn, "ingv"), "ingv", "Italy, from INGV", (6, 36, 19, 47.5), "IT"),
+    "sed": Preset(partial(_fdsn, "sed"), "sed", "Switzerland, from the SED", (5.8, 45.7, 10.6, 47.9), "CH"),
+    "afad": Preset(_afad, "afad", "Türkiye, from AFAD", (25.5, 35.5, 45, 42.5), "TR"),
+    "bmkg": Preset(_polled(*_BMKG), "bmkg", "Indonesia, from BMKG", (94, -11.5, 141.5, 6.5), "ID"),
+    "cwa": Preset(_polled(*_CWA), "cwa", "Taiwan's felt earthquakes, from the CWA", _TAIWAN, "TW", needs_key=True),
     "ign": Preset(
-        _polled("https://www.ign.es/ign/RssTools/sismologia.xml"), "ign", "Spain, from the IGN", (-19, 27, 5, 44)
+        _polled("https://www.ign.es/ign/RssTools/sismologia.xml"), "ign", "Spain, from the IGN", (-19, 27, 5, 44), "ES"
     ),
     "bgs": Preset(
         _polled("https://www.earthquakes.bgs.ac.uk/feeds/MhSeismology.xml"),
         "bgs",
         "The United Kingdom, from the BGS",
         (-9, 49.5, 2, 61),
+        "GB",
     ),
-    "nrcan": Preset(_polled(_NRCAN), "nrcan", "Canada, from Natural Resources Canada", (-141, 41.5, -52, 84)),
+    "nrcan": Preset(_polled(_NRCAN), "nrcan", "Canada, from Natural Resources Canada", (-141, 41.5, -52, 84), "CA"),
     "ssn": Preset(
-        _polled("http://www.ssn.unam.mx/rss/ultimos-sismos.xml"), "ssn", "Mexico, from the SSN", (-118, 14, -86, 32.7)
+        _polled("http://www.ssn.unam.mx/rss/ultimos-sismos.xml"),
+        "ssn",
+        "Mexico, from the SSN",
+        (-118, 14, -86, 32.7),
+        "MX",
     ),
-    "wolfx-jma": _wolfx("jma_eew", "Japan's early warnings, relayed by Wolfx", _JAPAN),
-    "wolfx-cenc": _wolfx("cenc_eew", "China's early warnings, relayed by Wolfx", _CHINA),
-    "wolfx-sichuan": _wolfx("sc_eew", "Sichuan's early warnings, relayed by Wolfx", (97, 26, 109, 34.5)),
-    "wolfx-fujian": _wolfx("fj_eew", "Fujian's early warnings, relayed by Wolfx", (115.5, 23, 121, 28.5)),
-    "wolfx-chongqing": _wolfx("cq_eew", "Chongqing's early warnings, relayed by Wolfx", (105, 28, 110.5, 32.5)),
-    "wolfx-taiwan": _wolfx("cwa_eew", "Taiwan's early warnings, relayed by Wolfx", _TAIWAN),
-    "wolfx-jma-list": _wolfx("jma_eqlist", "Japan's earthquakes, relayed by Wolfx", _JAPAN),
-    "wolfx-cenc-list": _wolfx("cenc_eqlist", "China's earthquakes, relayed by Wolfx", _CHINA),
+    "wolfx-jma": _wolfx("jma_eew", "Japan's early warnings, relayed by Wolfx", _JAPAN, "JP"),
+    "wolfx-cenc": _wolfx("cenc_eew", "China's early warnings, relayed by Wolfx", _CHINA, "CN"),
+    "wolfx-sichuan": _wolfx("sc_eew", "Sichuan's early warnings, relayed by Wolfx", (97, 26, 109, 34.5), "CN"),
+    "wolfx-fujian": _wolfx("fj_eew", "Fujian's early warnings, relayed by Wolfx", (115.5, 23, 121, 28.5), "CN"),
+    "wolfx-chongqing": _wolfx("cq_eew", "Chongqing's early warnings, relayed by Wolfx", (105, 28, 110.5, 32.5), "CN"),
+    "wolfx-taiwan": _wolfx("cwa_eew", "Taiwan's early warnings, relayed by Wolfx", _TAIWAN, "TW"),
+    "wolfx-jma-list": _wolfx("jma_eqlist", "Japan's earthquakes, relayed by Wolfx", _JAPAN, "JP"),
+    "wolfx-cenc-list": _wolfx("cenc_eqlist", "China's earthquakes, relayed by Wolfx", _CHINA, "CN"),
     # Its count of peers, code 555, comes every few minutes. No exact period is published.
     "p2pquake": Preset(
-        _p2pquake, "p2pquake", "Japan's reports and warnings, relayed by P2PQuake", _JAPAN, True, silence_s=1200
+        _p2pquake, "p2pquake", "Japan's reports and warnings, relayed by P2PQuake", _JAPAN, "JP", True, silence_s=1200
     ),
 }
 
