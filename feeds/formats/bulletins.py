@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import times, values
+from feeds.formats import explanation, times, values
 from feeds.formats.source import RawInput, Records, attempt
 from feeds.report import Rejected, Report
 
@@ -39,6 +39,8 @@ def _is_format(path: Path, name: str) -> bool:
 def _read(path: Path, format_: str, source: RawInput) -> Records:
     import obspy
 
+    explanation.tell("format", f"{format_}, read by ObsPy")
+    explanation.tell("origin", "each event's preferred origin and magnitude, or else its first")
     with warnings.catch_warnings(record=True, action="always") as complaints:
         try:
             catalog = obspy.read_events(glob.escape(str(path.resolve())), format=format_)

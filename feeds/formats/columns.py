@@ -13,6 +13,22 @@ from feeds.formats import times
 from feeds.formats.values import MAX_TEXT, quoted
 from feeds.formats.vocabulary import AMBIGUOUS_ZONES, COLUMNS, LAYOUTS, QUALIFIERS, SHORT_NAMES, ZONES, folded
 
+FIGURES = (
+    "date",
+    "time",
+    "year",
+    "month",
+    "day",
+    "hour",
+    "minute",
+    "second",
+    "latitude",
+    "longitude",
+    "depth",
+    "magnitude",
+)
+"""These roles hold figures, so that one read from the wrong column would pass for right."""
+
 _ROLES = {name: (role, rank) for role, names in COLUMNS.items() for rank, name in enumerate(names)}
 _FOLLOWING = {"year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute", "minute": "second"}
 _LONGEST_NAME, _LONGEST_HEADER = max(map(len, _ROLES)) + 3, 80

@@ -14,13 +14,14 @@ Line = tuple[int, str]
 BLANKS = " "
 """As a separator, this stands for any run of white space."""
 MAX_COLUMNS, MAX_RECORD_CHARACTERS = 1000, 2**17
+NAME_BETWEEN_BLANKS = re.compile(r'"[^"]*"|\S+(?: +[(\[][^)\]]{0,40}[)\]])?')
 _MAX_LINES_IN_A_CELL = 20
 
 
 def split_line(line: str, separator: str) -> list[str]:
     """Split a line well enough to recognise a header. Between blanks, a unit in brackets stays with its name."""
     if separator == BLANKS:
-        return re.findall(r'"[^"]*"|\S+(?: +[(\[][^)\]]{0,40}[)\]])?', line.lstrip("#% "))
+        return NAME_BETWEEN_BLANKS.findall(line.lstrip("#% "))
     return [cell.strip().strip('"') for cell in line.split(separator)]
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import values
-from feeds.formats.columns import Columns, identify, missing
+from feeds.formats import aligned, values
+from feeds.formats.columns import identify, missing
 from feeds.formats.delimited import BLANKS, MAX_COLUMNS, Line, Row, quoted_rows, split_line, unquoted_rows
 from feeds.formats.headerless import fixed_order
 from feeds.formats.source import RawInput
@@ -15,7 +15,12 @@ from feeds.report import Rejected
 
 HEADER_LINES = 200
 """The header may be this far down."""
+NAMED_BY_USER = "none; --columns names the columns"
 _SEPARATORS = ("|", "\t", ";", ",", "，", BLANKS)
+_BACKWARDS = {
+    "latitude": " (or latitude_south, if it counts southwards)",
+    "longitude": " (or longitude_west, if it counts westwards)",
+}
 _FIGURE = re.compile(r"\s*-?\d+[.,]\d+\W*")
 
 
@@ -27,21 +32,33 @@ class Table:
     rows: Callable[[], Iterator[Row | Rejected]]
     has_header: bool = True
     separator: str = ""
+    origin: str = ""
+    """This says where the names of the columns come from."""
+    titles: tuple[str, ...] = ()
+    """These lines stand above the header."""
 
 
 def find(source: RawInput) -> Table | None:
     """Find the table in a text that has a header, or whose format fixes its columns."""
     found, data_lines = None, 0
+    above: list[str] = []
     for number, line in islice(source.lines(), HEADER_LINES):
         for separator in _SEPARATORS:
-            if separator in line and is_header(headers := split_line(line[:20_000], separator), source):
-                found = _text_table(source, headers, separator, number, quoted='"' in line)
+            if separator in line and is_header(headers := _names(line[:20_000], separator), source):
+                found = _text_table(source, headers, separator, (number, line), quoted='"' in line)
+                found = replace(found, titles=tuple(above))
                 if separator != BLANKS:  # Words between blanks may yet prove to be a title above the real header.
                     return found
         if not found and data_lines < 5 and (format_ := fixed_order(line)) and not names_in_order(source):
-            return _text_table(source, format_.columns.split(), format_.separator, 0)
+            table = _text_table(source, format_.columns.split(), format_.separator, counted=True)
+            return replace(table, origin=f"none; {format_.name} fixes the order of its columns")
         data_lines += line.lstrip()[:1].isdigit()
+        above.append(line)
     return found
+
+
+def _names(line: str, separator: str) -> list[str]:
+    return aligned.header_names(line) if separator == BLANKS and '"' not in line else split_line(line, separator)
 
 
 def find_under(source: RawInput, is_wanted: Callable[[Sequence[str]], bool]) -> Table | None:
@@ -50,7 +67,7 @@ def find_under(source: RawInput, is_wanted: Callable[[Sequence[str]], bool]) -> 
     for separators in (_SEPARATORS[:-1], [BLANKS]):  # Words between blanks may be a title above the real header.
         for (number, line), separator in product(lines, separators):
             if separator in line and is_wanted(headers := split_line(line[:20_000], separator)):
-                return _text_table(source, headers, separator, number, quoted=True)
+                return _text_table(source, headers, separator, (number, line), quoted=True)
     return None
 
 
@@ -67,7 +84,7 @@ def named_by_user(source: RawInput) -> Table:
     middle = lines[len(lines) // 2] if lines else ""
     separator = next((each for each in _SEPARATORS if middle.count(each) >= 2), BLANKS)
     names = column_names([split_line(line[:20_000], separator) for line in lines], source)
-    return _text_table(source, names, separator, 0, quoted='"' in middle)
+    return _text_table(source, names, separator, quoted='"' in middle)
 
 
 def column_names(rows: Sequence[Sequence[str]], source: RawInput) -> Sequence[str]:
@@ -81,7 +98,7 @@ def column_names(rows: Sequence[Sequence[str]], source: RawInput) -> Sequence[st
         if len(found := identify(cells[:MAX_COLUMNS], source.options.columns)) >= 2 and (lacking := missing(found)):
             raise OptionNeeded(
                 f"no {' or '.join(lacking)} column was recognised among {values.quoted(','.join(cells))}; "
-                f"name it with --columns HEADER={lacking[0]}"
+                f"name it with --columns HEADER={lacking[0]}{_BACKWARDS.get(lacking[0], '')}"
             )
         if sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip())) for cell in cells) >= 2 < len(cells):
             date = "year,month,day,hour,minute,second" if re.fullmatch(r"\d{4}", cells[0]) else "time"
@@ -109,8 +126,15 @@ def _uncommented(lines: Iterator[Line], after: int = 0) -> Iterator[Line]:
 
 
 def _text_table(
-    source: RawInput, headers: Sequence[str], separator: str, header_line: int, quoted: bool = False
+    source: RawInput,
+    headers: Sequence[str],
+    separator: str,
+    header: Line = (0, ""),
+    quoted: bool = False,
+    counted: bool = False,
 ) -> Table:
+    """Make the table under a header. If it is `counted`, its format allows no blank cell and lets a row end early."""
+    header_line = header[0]
     cut_short: list[int] = []
 
     def whole_lines() -> Iterator[Line]:
@@ -124,24 +148,10 @@ def _text_table(
         lines = whole_lines()
         if separator == BLANKS and quoted:
             yield from quoted_rows(((number, f"{line.strip()}\n") for number, line in lines), separator)
-        elif separator == BLANKS:
-            columns = identify(headers, source.options.columns)
-            yield from _rejoined(unquoted_rows(lines, separator), columns, len(headers))
+        elif separator == BLANKS and not counted:
+            yield from aligned.rows(lines, identify(headers, source.options.columns), len(headers), header[1][:20_000])
         else:
-            yield from (unquoted_rows if separator == "|" and not quoted else quoted_rows)(lines, separator)
+            yield from (unquoted_rows if separator in ("|", BLANKS) and not quoted else quoted_rows)(lines, separator)
         yield from (Rejected("the table ends in the middle of this row", number) for number in cut_short)
 
-    return Table(headers, rows, header_line > 0, separator)
-
-
-def _rejoined(rows: Iterator[Row], columns: Columns, width: int) -> Iterator[Row]:
-    """Join again a date and its time, and the words of a place at the end, which blanks have cut apart."""
-    timed_by = columns.keys() & {"date", "time", "hour"}
-    whole_time = columns[min(timed_by)][0].index if timed_by in ({"date"}, {"time"}) and "day" not in columns else None
-    ends_in_place = any(column.index == width - 1 for column in columns.get("place", ()))
-    for number, cells in rows:
-        if whole_time is not None and len(cells) > whole_time + 1 and ":" in cells[whole_time + 1]:
-            cells[whole_time : whole_time + 2] = [" ".join(cells[whole_time : whole_time + 2])]
-        if ends_in_place and len(cells) > width:
-            cells[width - 1 :] = [" ".join(cells[width - 1 :])]
-        yield number, cells
+    return Table(headers, rows, header_line > 0, separator, f"line {header_line}" if header_line else NAMED_BY_USER)

@@ -16,36 +16,41 @@ _HOUR_MINUTE = rf"(?:[01]?\d|2[0-4]){_WHOLE}\s+[0-6]?\d{_WHOLE}"
 class FixedOrder:
     """A format without a header is known by the shape of a line, which implies its separator and columns."""
 
+    name: str
     shape: str
     separator: str
     columns: str
 
 
-_FORMATS = {
-    "ZMAP": FixedOrder(
+_FORMATS = (
+    FixedOrder(
+        "ZMAP",
         rf"-?[0-3]?\d?\d(?:\.\d*)?\s+{_LATITUDE}\s+[12]\d{{3}}(?:\.\d*)?\s+{_MONTH_DAY}(?:\s+{_NUMBER}){{2}}"
         rf"\s+{_HOUR_MINUTE}(?:\s+{_NUMBER}){{0,4}}",
         BLANKS,
         "longitude latitude year month day magnitude depth hour minute second",
     ),
-    "hypoDD": FixedOrder(
+    FixedOrder(
+        "hypoDD",
         rf"\d+\s+{_LATITUDE}(?:\s+\S+){{8}}\s+\d{{4}}\s+{_MONTH_DAY}\s+{_HOUR_MINUTE}(?:\s+\S+){{9}}",
         BLANKS,
         "id latitude longitude depth - - - - - - year month day hour minute second magnitude",
     ),
-    "SCEDC": FixedOrder(
+    FixedOrder(
+        "SCEDC",
         rf"\d{{4}}/\d\d/\d\d\s+[\d:.]+\s+[a-z]{{2}}\s+[a-z]\s+{_NUMBER}\s+[a-z]+(?:\s+{_NUMBER}){{3}}\s+[a-z]\s+\d+.*",
         BLANKS,
         "date time(UTC) type - magnitude magtype latitude longitude depth - id",
     ),
-    "FDSN text": FixedOrder(
+    FixedOrder(
+        "FDSN text",
         r"[^|]*\|\s*\d{4}-\d\d-\d\dT[^|]*(?:\|[^|]*){11,12}",
         "|",
         "id time(UTC) latitude longitude depth author - contributor - magtype magnitude - place type",
     ),
-}
+)
 
 
 def fixed_order(line: str) -> FixedOrder | None:
     text = line.strip()[:1000]
-    return next((each for each in _FORMATS.values() if re.fullmatch(each.shape, text, re.IGNORECASE)), None)
+    return next((each for each in _FORMATS if re.fullmatch(each.shape, text, re.IGNORECASE)), None)

@@ -99,6 +99,8 @@ class Layout:
         event_id, event_type, magnitude_type = map(values.text, (event_id, event_type, magnitude_type))
         if not self._exported:
             event_id = _identifier(event_id)
+        if magnitude_type.isdecimal() and not self._exported:
+            magnitude_type = ""  # The IGN of Spain gives a code of its own.
         if event_type and "magnitude_type" not in self._at and _MAGNITUDE_TYPE.fullmatch(values.narrowed(event_type)):
             magnitude_type, event_type = event_type, ""  # AFAD calls the magnitude's type just "type".
         event_type = values.event_type(event_type)

@@ -2,23 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC
-from itertools import islice
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import times, values
-from feeds.formats.columns import Column, identify, known_layout, normalised
-from feeds.formats.delimited import Line, Row
+from feeds.formats import explanation, table_account, table_times, times, values
+from feeds.formats.columns import FIGURES, Column, Columns, identify, normalised
+from feeds.formats.delimited import Row
 from feeds.formats.header import Table, is_header, names_in_order
-from feeds.formats.layout import HHMMSS, Layout
+from feeds.formats.layout import Layout
+from feeds.formats.sample import Sample
 from feeds.formats.source import MALFORMED, RawInput, Records, rejected
 from feeds.report import Rejected, Report
 
-_SAMPLE_ROWS = 200
 _SUSPECT_SHARE, _SUSPECT_ROWS = 0.2, 10
 _IDS_REMEMBERED = 200_000
+_NUMBER = re.compile(r"\s*[-+]?[\d.]+\s*")
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 def read(tables: Iterable[Table], source: RawInput) -> Records:
@@ -30,7 +30,7 @@ def read(tables: Iterable[Table], source: RawInput) -> Records:
 
 
 def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
-    layout, zone_is_assumed = _choose_layout(table, source)
+    layout, assumed_zone = _choose_layout(table, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
     for row in table.rows():
@@ -42,19 +42,63 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
             continue
         try:
             if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
-                raise ValueError(f"it has more values than the {width} columns of the header")
+                cells = _fitted(cells, width, layout.columns)
             report = layout.read(cells[:width] + padding[min(len(cells), width) :], catalog)
         except MALFORMED as error:
             if is_header(cells, source):
                 _refuse_other_columns(row, layout, source)
-            elif normalised("".join(cells)):
+                explanation.pass_over("the header again", line)
+            elif _is_remark(cells, layout.columns):
+                explanation.pass_over("a rule or a remark", line)
+            else:
                 yield rejected(error, line)
             continue
-        if zone_is_assumed and layout.met_zoneless_time:
-            zone_is_assumed, zone = False, (known_layout(table.headers) or (None, None))[1]
-            taken = f"{zone}, as is usual for this layout" if zone else UTC
-            source.note(f"its times state no zone and were read as {taken}; give --timezone if they are in another")
+        if assumed_zone and layout.met_zoneless_time:
+            source.note(
+                f"its times state no zone and were read as {assumed_zone}; give --timezone if they are in another"
+            )
+            assumed_zone = ""
         yield checks.check(report, line)
+
+
+def _is_remark(cells: list[str], columns: Columns) -> bool:
+    """Tell whether a row is a rule, or words such as STOP that do not reach as far as a position would."""
+    text = "".join(cells)
+    reach = max(index for index, cell in enumerate(cells) if cell)
+    last = max(columns[role][0].index for role in ("latitude", "longitude"))
+    return not normalised(text) or (reach < last and not re.search(r"\d", text))
+
+
+def _fitted(cells: list[str], width: int, columns: Columns) -> list[str]:
+    """Fit a row that is longer than its header, or raise if the surplus may have pushed a figure out of its column."""
+    while not cells[-1].strip():
+        cells = cells[:-1]
+    # A number is "9", a word is "a", and a blank may be either.
+    shape = ["9" if _NUMBER.fullmatch(cell) else "a" if cell.strip() else "." for cell in cells]
+    surplus = "".join(shape[width:])
+    for size in range(2, min(len(surplus), width, 6) + 1):
+        group = "".join(shape[width - size : width])
+        groups = [surplus[start : start + size] for start in range(0, len(surplus), size)]
+        if "a" in group and group[-1] == "9" and all(_alike(group, each) for each in groups):
+            explanation.tell("long rows", f"the last {size} columns come again; only their first values were read")
+            return cells[:width]
+    # A figure that had been pushed along would stand in the column after the last of them.
+    after = max(column.index for role in FIGURES for column in columns.get(role, ())) + 1
+    places = [column.index for column in columns.get("place", ())]
+    has_points = all("." in cells[columns[role][0].index] for role in ("latitude", "longitude"))
+    is_unmoved = after < width and _LETTER.search(cells[after]) and shape[after - 1] != "a"
+    ends_in_text = width - 1 in places or all(each.index < width - 1 for found in columns.values() for each in found)
+    if is_unmoved and ends_in_text and (has_points or after == width - 1):
+        explanation.tell("long rows", "what follows the last column was read as more of its text")
+        return [*cells[: width - 1], ", ".join(cell.strip() for cell in cells[width - 1 :])]
+    raise ValueError(
+        f"it has more values than the {width} columns of the header; quote each value that holds the separator, "
+        "or name every column in the header"
+    )
+
+
+def _alike(first: str, second: str) -> bool:
+    return len(first) == len(second) and all(a == b or "." in (a, b) for a, b in zip(first, second, strict=True))
 
 
 def _refuse_other_columns(header: Row, layout: Layout, source: RawInput) -> None:
@@ -104,21 +148,24 @@ class _RowChecks:
                 )
 
 
-def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, bool]:
-    """Return the layout, and whether its zone is assumed. Raise if the table is ambiguous or wrong throughout."""
-    options = source.options
-    columns = identify(table.headers, options.columns)
-    time_columns = [found[0] for role in ("date", "time") if (found := columns.get(role))]
-    stated = next((column.zone for column in time_columns if column.zone), None)
-    if table.separator == "|" and normalised(table.headers[0]) == "eventid":
-        stated = stated or UTC  # FDSN text
-    given = times.read_zone(options.timezone) if options.timezone else None
-    sample = [row for row in islice(table.rows(), _SAMPLE_ROWS) if not isinstance(row, Rejected)]
-    order = _date_order(time_columns[0], sample, table) if time_columns else None
-    layout = Layout(columns, stated or given or (known_layout(table.headers) or (None, UTC))[1], order, options.unknown)
-    if "time" in columns:
-        clocks = (HHMMSS.fullmatch(cell.strip()) for _, cell in _cells(columns["time"][0], sample))
-        layout.clock_digits = 6 * any(len(clock[1]) > 4 for clock in clocks if clock)
+def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, str]:
+    """Return the layout, and the zone's name if it is assumed. Raise if the table is ambiguous or wrong throughout."""
+    options, sample = source.options, Sample(table)
+    columns = {role: list(found) for role, found in identify(table.headers, options.columns).items()}
+    table_account.tell_shape(table)
+    try:
+        table_times.find_clock(columns, sample, source)
+    finally:
+        table_account.tell_columns(columns, sample, options)
+    dated = [found[0] for role in ("date", "time") if (found := columns.get(role))]
+    order = table_times.date_order(dated[0], sample) if dated else None
+    if len(dated) == 1 and "day" not in columns:
+        table_times.refuse_other_digits(dated[0], sample)
+    zone = table_times.choose_zone(columns, sample, source)
+    table_account.tell_units(columns, zone, order)
+    layout = Layout(columns, zone.zone, order, options.unknown)
+    layout.clock_digits = table_times.clock_digits(columns, sample)
+    layout.zone_column, layout.header_zone = zone.column, zone.abbreviation
 
     if table.has_header and names_in_order(source):
         source.note("it has a header, so --columns was not applied; to rename a column, give --columns HEADER=NAME")
@@ -129,54 +176,41 @@ def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, bool]:
         if role not in columns and table.has_header:
             source.note(f"no {role} column was recognised; if it has one, give --columns HEADER={role}")
     if "depth" in columns and not any(columns["depth"][0] in layout.called(name) for name, _ in options.unknown):
-        _refuse_other_depths(columns["depth"][0], sample, table)
-    return layout, not (stated or given)
+        _refuse_other_depths(columns["depth"][0], sample)
+    for role in ("latitude", "longitude"):
+        if columns[role][0].counts_backwards:
+            _refuse_both_signs(columns[role][0], sample)
+    return layout, zone.assumed
 
 
-def _cells(column: Column, rows: Iterator[Row | Rejected] | list[Row]) -> Iterator[Line]:
-    for row in rows:
-        if not isinstance(row, Rejected) and column.index < len(row[1]):
-            yield row[0], row[1][column.index]
+def _refuse_both_signs(column: Column, sample: Sample) -> None:
+    """Raise if degrees south or west have both signs. A minus could then confirm the hemisphere or reverse it."""
+    first_lines: dict[bool, int] = {}
+    for line, cell in sample.all_cells(column.index):
+        if match := re.fullmatch(r"([-+]?)[\d.,]*[1-9][\d.,]*°?", values.narrowed(cell)[:40]):
+            first_lines.setdefault(match[1] == "-", line)
+        if len(first_lines) == 2:
+            forwards = "north" if column.role == "latitude" else "east"
+            raise OptionNeeded(
+                f"{values.quoted(column.header)} names a hemisphere, but is negative on line {first_lines[True]} and "
+                f"positive on line {first_lines[False]}; if {forwards} is positive, "
+                f"give {sample.flag(column, f'{column.role}_{forwards}')}"
+            )
 
 
-def _rename(column: Column, name: str, table: Table) -> str:
-    """Spell out the option that gives this column another name."""
-    if not table.has_header:
-        names = (name if index == column.index else header for index, header in enumerate(table.headers))
-        return f"--columns '{','.join(names)}'"
-    header = column.header if re.fullmatch(r"[\w/]+", column.header) else normalised(column.header)
-    return f"--columns {header}={name}"
-
-
-def _date_order(column: Column, sample: list[Row], table: Table) -> times.DateOrder:
-    """Find whether the day or the month comes first, from the first date in the table that can be only one."""
-    if column.date_order or not any(times.year_comes_last(cell) for _, cell in _cells(column, sample)):
-        return column.date_order
-    ambiguity = None
-    for line, cell in _cells(column, table.rows()):
-        if order := times.date_order(cell):
-            return order
-        if ambiguity is None and times.year_comes_last(cell) and len(set(map(int, re.findall(r"\d+", cell)[:2]))) == 2:
-            ambiguity = f"line {line}: in {values.quoted(cell)} either the day or the month could come first"
-    if ambiguity:
-        day_first, month_first = (_rename(column, f"{column.role}_{order}", table) for order in ("dmy", "mdy"))
-        raise OptionNeeded(f"{ambiguity}; give {day_first} or {month_first}")
-    return None
-
-
-def _refuse_other_depths(column: Column, sample: list[Row], table: Table) -> None:
+def _refuse_other_depths(column: Column, sample: Sample) -> None:
     """Raise if the depths are in metres or count upwards. Skipping the impossible ones would misread the rest."""
-    depths = [(line, cell) for line, cell in _cells(column, sample) if not values.is_blank(cell)]
+    depths = sample.cells(column.index)
     impossible = [(line, cell) for line, cell in depths if _is_impossible_depth(cell)]
-    if column.in_metres or column.qualifier == "negative" or len(impossible) < 2:
+    if column.unit != "km" or column.qualifier == "negative" or len(impossible) < 2:
         return
     line, cell = impossible[0]
     cause = f"line {line}: a depth of {values.quoted(cell)} km is impossible"
     if "-" in cell and sum("-" in each for _, each in depths) > len(depths) / 2:
-        flag = _rename(column, "depth_negative", table)
+        flag = sample.flag(column, "depth_negative")
         raise OptionNeeded(f"{cause}, and most of the depths are negative; if they count upwards, give {flag}")
     if len(impossible) > len(depths) / 2:
-        flag = _rename(column, "depth_m", table)
+        flag = sample.flag(column, "depth_m")
         raise OptionNeeded(f"{cause}, as are most of the depths; if they are metres, give {flag}")
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import header, table, values
+from feeds.formats import explanation, header, table, values
 from feeds.formats.delimited import MAX_COLUMNS, Row
 from feeds.formats.source import RawInput, Records
 from feeds.formats.xml_elements import local_name, stream
@@ -76,22 +76,25 @@ def xml_sheets(source: RawInput) -> dict[str, list[Row]]:
 
 
 def _read_sheets(sheets: dict[str, list[Row]], source: RawInput) -> Records:
-    tables = {name: found for name, rows in sheets.items() if (found := _find(rows, source))}
+    explanation.tell("format", "workbook")
+    tables = {name: found for name, rows in sheets.items() if (found := _find(name, rows, source))}
     if not tables:
         name = max(sheets, key=lambda name: len(sheets[name]), default="")
         rows = sheets.get(name, [])
         if not rows:
             raise QuakeshadeError("the workbook is empty")
         names = header.column_names([cells for _, cells in rows[: header.HEADER_LINES]], source)
-        tables[name] = header.Table(names, partial(iter, rows), has_header=False)
+        tables[name] = header.Table(names, partial(iter, rows), has_header=False, origin=header.NAMED_BY_USER)
     for name, rows in sheets.items():
         if rows and name not in tables:
             source.note(f"sheet {values.quoted(name)} has no header of a catalogue and was left out")
     return table.read(tables.values(), source)
 
 
-def _find(rows: list[Row], source: RawInput) -> header.Table | None:
+def _find(name: str, rows: list[Row], source: RawInput) -> header.Table | None:
     for number, cells in rows[: header.HEADER_LINES]:
         if header.is_header(cells, source):
-            return header.Table(cells, partial(islice, rows, number, None))
+            titles = tuple(" ".join(above) for _, above in rows[: number - 1])
+            origin = f"row {number} of sheet {values.quoted(name)}"
+            return header.Table(cells, partial(islice, rows, number, None), origin=origin, titles=titles)
     return None

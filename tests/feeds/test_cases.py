@@ -21,7 +21,7 @@ def test_every_file_has_its_answer():
 
 @pytest.mark.parametrize("name", CASES)
 def test_it_is_read_rightly_and_whole(name, caplog):
-    if name in JSON_NOT_YET or not name.endswith((".json", ".jsonl")):
+    if name in JSON_NOT_YET or name.endswith(".isf"):
         pytest.xfail("not read yet")
     case = CASES[name]
     flags = dict(zip(case["options"][::2], case["options"][1::2], strict=True))
@@ -30,5 +30,5 @@ def test_it_is_read_rightly_and_whole(name, caplog):
     for report, event in zip(reports, case["events"], strict=True):
         time = datetime.fromisoformat(event["time"]).timestamp()
         expected = (time, *(event[key] for key in ("latitude", "longitude", "depth_km", "magnitude")))
-        assert solution(report) == pytest.approx(expected, rel=0, abs=1e-6)
+        assert solution(report) == pytest.approx(expected, abs=1e-6)
     assert "skipped" not in caplog.text

@@ -1,0 +1,209 @@
+"""This module settles how a table gives its times: in which columns, in which order and in which zone.
+
+Where a guess could move an earthquake in time and the table does not settle it, the table is refused.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
+
+from feeds.errors import OptionNeeded
+from feeds.formats import times, values
+from feeds.formats.columns import ZONE_NAME, Column, Columns, known_layout, normalised
+from feeds.formats.layout import HHMMSS
+from feeds.formats.sample import Sample
+from feeds.formats.source import RawInput
+from feeds.formats.vocabulary import AMBIGUOUS_ZONES, QUALIFIERS, WORDS, folded
+
+_CLOCK = r"[0-2]?\d:[0-6]?\d(:\d\d?([.,]\d*)?)? ?([ap]\.?m\.?)? ?(z|[a-z]{3,4}|[-+][\d:]+)?|[0-2]?\d[.h]\d\d[.m]\d\ds?"
+_CLOCK_IN_ANY_FORM = r".*\d:\d\d.*|[0-2]\d[0-5]\d[0-5]\d(\.\d*)?"
+_DAY_ALONE = r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}|\d{4}年\d+月\d+日|\d{5}(\.0*)?)([t ]00:00(:00(\.0*)?)?)?"
+_HOURS, _MINUTES, _SECONDS = r"([01]?\d|2[0-4])(\.0)?", r"[0-5]?\d(\.0)?", r"[0-5]?\d([.,]\d*)?"
+_MONTH_DAY_HOUR = r"(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-3])"
+_ZONE_IN_WORDS = re.compile(rf"(?<![a-z])(?:{ZONE_NAME})(?![a-z])")
+_ZONE_OF_TIMES = re.compile(
+    rf"(?:{'|'.join(WORDS['clock'] - {'utc', 'gmt'})})\w*(?:\W+[a-z]+){{0,3}}?\W+({ZONE_NAME})(?![a-z])"
+    rf"|(?<![a-z])(local(?= time)|{'|'.join(name for name in ZONE_NAME.split('|') if not name.isascii())})"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ZoneChoice:
+    """The times that state no zone themselves are read in this one, for this reason."""
+
+    zone: tzinfo
+    reason: str
+    assumed: str = ""
+    """If the user should be told that the zone is assumed, these words name it."""
+    abbreviation: str = ""
+    column: Column | None = None
+
+
+def find_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
+    """Add the column that holds the time of day to a table that has only dates. Raise if it is in doubt."""
+    if "hour" in columns and "minute" not in columns and sample.holds((hour := columns["hour"][0]).index, _CLOCK):
+        columns.setdefault("time", []).insert(0, replace(hour, role="time"))
+        del columns["hour"]
+    timed = columns.get("time", [])
+    if timed and "date" not in columns and "day" not in columns and sample.holds(timed[0].index, _DAY_ALONE):
+        if len(timed) > 1 or "hour" in columns or _unread_clocks(columns, sample, source):
+            columns["date"] = [replace(timed[0], role="date")]
+            columns["time"] = timed[1:]
+            if len(timed) == 1:
+                del columns["time"]
+        return _need_clock(columns, sample, source)
+    if not timed and ("date" not in columns or sample.holds(columns["date"][0].index, _DAY_ALONE)):
+        _need_clock(columns, sample, source)
+    return None
+
+
+def _need_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
+    if "time" in columns and "date" in columns:
+        return
+    headers = sample.table.headers
+    if "hour" not in columns and (clocks := _unread_clocks(columns, sample, source)):
+        named = " or ".join(values.quoted(headers[index].strip()) for index in clocks)
+        if len(clocks) > 1 or not sample.holds(clocks[0], _CLOCK):
+            raise OptionNeeded(
+                f"the time of day may be in {named}; give {sample.flag(clocks[0], 'time')} if so, "
+                f"or {sample.flag(clocks[0], '')} to leave that column out"
+            )
+        zone = _ZONE_IN_WORDS.search(folded(headers[clocks[0]]))
+        columns["time"] = [Column(clocks[0], headers[clocks[0]].strip(), "time", "time", zone[0] if zone else "")]
+        source.note(f"the time of day was read from {named}; if that is wrong, give {sample.flag(clocks[0], '')}")
+        return
+    finest = next(role for role in ("minute", "hour", "day", "date", "time") if role in columns)
+    after, unread = columns[finest][0].index + 1, _unread(columns, sample, source)
+    if "minute" in columns and "hour" not in columns:
+        if (before := columns["minute"][0].index - 1) in unread and sample.holds(before, _HOURS):
+            _refuse_part(before, "hour", sample)
+    elif after not in unread:
+        return
+    elif finest == "minute":
+        if "second" not in columns and sample.holds(after, _SECONDS):
+            source.note(f"no column of seconds was recognised; if it is the next, give {sample.flag(after, 'second')}")
+    elif finest == "hour":
+        if sample.holds(after, _MINUTES):
+            _refuse_part(after, "minute", sample)
+    elif sample.holds(after, _HOURS) and sample.holds(after + 1, _MINUTES):
+        _refuse_part(after, "hour", sample)
+
+
+def _refuse_part(index: int, role: str, sample: Sample) -> None:
+    raise OptionNeeded(
+        f"the {role} may be in {values.quoted(sample.table.headers[index].strip())}; give {sample.flag(index, role)} "
+        f"if so, or {sample.flag(index, '')} to leave that column out"
+    )
+
+
+def _unread(columns: Columns, sample: Sample, source: RawInput) -> list[int]:
+    """List the columns that have no role, and that the user has not left out."""
+    if not sample.table.has_header:
+        return []
+    taken = {column.index for found in columns.values() for column in found}
+    chosen = {normalised(choice.rpartition("=")[0]) for choice in source.options.columns if "=" in choice}
+    return [at for at, name in enumerate(sample.table.headers) if at not in taken and normalised(name) not in chosen]
+
+
+def _unread_clocks(columns: Columns, sample: Sample, source: RawInput) -> list[int]:
+    clocks = []
+    for index in _unread(columns, sample, source):
+        name = folded(sample.table.headers[index])
+        shape = r"\d.*" if any(word in name for word in WORDS["clock"]) else f"{_CLOCK}|{_CLOCK_IN_ANY_FORM}"
+        if not any(word in name for word in WORDS["other_time"]) and sample.holds(index, shape):
+            clocks.append(index)
+    return clocks
+
+
+def clock_digits(columns: Columns, sample: Sample) -> int:
+    """Return how many digits a time of day has that is a plain number, before it lost its leading zeros."""
+    if "time" not in columns:
+        return 0
+    column = columns["time"][0]
+    longest = max(
+        (len(match[1]) for _, cell in sample.cells(column.index) if (match := HHMMSS.fullmatch(cell))), default=0
+    )
+    if longest > 4 or (column.name + column.qualifier).endswith(("ss", "sec")):
+        return 6
+    return 4 if longest == 4 or (column.name + column.qualifier).endswith(("hhmm", "hrmn")) else 0
+
+
+def refuse_other_digits(column: Column, sample: Sample) -> None:
+    """Raise if times that would be taken for POSIX counts are all dates as well, which counts hardly ever are."""
+    cells = sample.cells(column.index)
+    for shape, pattern in (
+        ("YYYYMMDDhh", rf"(19|20)\d\d{_MONTH_DAY_HOUR}"),
+        ("YYMMDDhhmmss", rf"(?!(1\d|20)\d\d{_MONTH_DAY_HOUR})\d\d{_MONTH_DAY_HOUR}([0-5]\d){{2}}(\.\d*)?"),
+    ):
+        if cells and all(re.fullmatch(pattern, cell) for _, cell in cells):
+            raise OptionNeeded(
+                f"line {cells[0][0]}: {values.quoted(cells[0][1])} could be {shape} or a POSIX count; "
+                "write the times like 2023-02-06T01:17:34"
+            )
+
+
+def date_order(column: Column, sample: Sample) -> times.DateOrder:
+    """Find whether the day or the month comes first, from the first date in the table that can be only one."""
+    if column.date_order or not any(times.year_comes_last(cell) for _, cell in sample.cells(column.index)):
+        return column.date_order
+    ambiguity = None
+    for line, cell in sample.all_cells(column.index):
+        if order := times.date_order(cell):
+            return order
+        if ambiguity is None and times.year_comes_last(cell) and len(set(map(int, re.findall(r"\d+", cell)[:2]))) == 2:
+            ambiguity = f"line {line}: in {values.quoted(cell)} either the day or the month could come first"
+    if ambiguity:
+        day_first, month_first = (sample.flag(column, f"{column.role}_{order}") for order in ("dmy", "mdy"))
+        raise OptionNeeded(f"{ambiguity}; give {day_first} or {month_first}")
+    return None
+
+
+def choose_zone(columns: Columns, sample: Sample, source: RawInput) -> ZoneChoice:
+    """Take the zone from the header or the format, else from --timezone, a known layout or a title. Else assume UTC."""
+    table = sample.table
+    named = [found[0] for role in ("date", "time", "hour") if (found := columns.get(role)) and found[0].zone_name]
+    if len({column.zone for column in named}) > 1:
+        first, second = (values.quoted(column.header) for column in named[:2])
+        raise OptionNeeded(f"{first} and {second} are in different zones; give a date and a time of the same one")
+    if named and (zone := named[0].zone):
+        return ZoneChoice(zone, f"the header {values.quoted(named[0].header)} says so")
+    if table.separator == "|" and normalised(table.headers[0]) == "eventid":
+        return ZoneChoice(UTC, "FDSN text is in UTC")
+
+    abbreviation = named[0].zone_name if named and named[0].zone_name in AMBIGUOUS_ZONES else ""
+    column = columns["zone"][0] if "zone" in columns else None
+    if source.options.timezone:
+        return ZoneChoice(times.read_zone(source.options.timezone), "--timezone says so", "", abbreviation, column)
+    if (layout := known_layout(table.headers)) and not (named and layout[1] is UTC):
+        name, zone = layout
+        return ZoneChoice(zone, f"it is laid out as {name}", f"{zone}, as is usual for {name}", abbreviation, column)
+    if not column and not _states_own_zones(columns, sample):
+        if named:
+            cause = f"the header {values.quoted(named[0].header)} does not settle the zone"
+            raise OptionNeeded(f"{cause}; say which it is with --timezone")
+        if (title := _title_with_zone(table.titles)) and times.offset(title[1]) is UTC:
+            return ZoneChoice(UTC, f"its title {values.quoted(title[0])} says so")
+        if title:
+            cause = f"its title {values.quoted(title[0])} says that the times may not be UTC"
+            raise OptionNeeded(f"{cause}; say which zone they are in with --timezone")
+    return ZoneChoice(UTC, "nothing names a zone", "UTC", column=column)
+
+
+def _states_own_zones(columns: Columns, sample: Sample) -> bool:
+    found = columns.get("time") or columns.get("date")
+    return bool(
+        found
+        and sample.holds(found[0].index, r".*:[\d.,]+ ?(z|(?![ap]m)[a-z]{2,5}|.*[-+][\d:]+)|\d{9,10}(\.\d*)?|\d{13}")
+    )
+
+
+def _title_with_zone(titles: tuple[str, ...]) -> tuple[str, str] | None:
+    """Find a title that speaks of the times' zone. One with a time of its own only says when the file was made."""
+    found = [
+        (title.strip(' \n#",;\t'), match[1] or match[2])
+        for title in titles
+        if not re.search(r"(?<![-+\d])\d\d?:\d\d", title) and (match := _ZONE_OF_TIMES.search(folded(title[:300])))
+    ]
+    # A file that speaks of UTC and of a local time as well has the latter in some other column.
+    universal = [each for each in found if each[1] not in QUALIFIERS["local"] and times.offset(each[1]) is UTC]
+    return next(iter(universal or found), None)
