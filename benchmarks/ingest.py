@@ -160,7 +160,8 @@ def million(folder: Path, broker: Mosquitto) -> None:
     print(f"  1,000,000   {serve(broker, folder / 'large.sqlite', 1)}")
     events = *QUAKESHADE, "events", "--store", folder / "large.sqlite", "--format", "csv"
     print(f"events, of 1,000,000\n  one month   {measure(*events, '--start', '2020-01-01', '--end', '2020-02-01')}")
-    print(f"  M5 or more  {measure(*events, '--min-magnitude', 5)}\n  all         {measure(*events)}")
+    print(f"  M5 or more  {measure(*events, '--min-magnitude', 5)}\n  all         {(every := measure(*events))}")
+    print(f"  {every.wall_s / large.wall_s:.2f} times their import, {every.cpu_s / large.cpu_s:.2f} by CPU")
 
 
 def replay(folder: Path, count: int = 100_000) -> None:

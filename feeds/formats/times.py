@@ -19,6 +19,7 @@ TURKEY = timezone(timedelta(hours=3))
 FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ZONELESS_EPOCH = _EPOCH.replace(tzinfo=None)
 _EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
 _CLOCK = re.compile(
@@ -68,8 +69,8 @@ def zone_called(name: str, moment: datetime, settled: tzinfo | None) -> tzinfo:
 
 
 def iso(time: float) -> str:
-    moment = _EPOCH + timedelta(seconds=time)
-    return moment.isoformat(timespec="microseconds" if moment.microsecond % 1000 else "milliseconds")[:-6] + "Z"
+    moment = _ZONELESS_EPOCH + timedelta(0, time)
+    return moment.isoformat("T", "microseconds" if moment.microsecond % 1000 else "milliseconds") + "Z"
 
 
 def checked(time: float) -> float:

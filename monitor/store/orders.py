@@ -43,6 +43,11 @@ class Orders:
             else:
                 self.pins[records[0]] = action
 
+    @property
+    def records(self) -> set[RecordId]:
+        """Give the records that any order in force names."""
+        return {record for records in self._subjects.values() for record in records}
+
     def differences(self, other: "Orders") -> Iterator[RecordId]:
         """Yield the records that are named in an order that only one of the two has."""
         for rank in self._subjects.keys() ^ other._subjects.keys():

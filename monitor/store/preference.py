@@ -11,9 +11,17 @@ from monitor.language import translatable
 from monitor.store.association import Group, by_name, closeness
 from monitor.store.entry import Action
 from monitor.store.event import Event
+from monitor.store.frozen import quick_maker
 from monitor.store.orders import Orders
 from monitor.store.record import Record, compare, newest, restores, revision
 from monitor.store.selection import Box
+
+_event = quick_maker(Event)
+
+
+def only_solution(key: int, report: Report, received: float, former_warnings: tuple[Report, ...] = ()) -> Event:
+    """Describe an earthquake that has one record."""
+    return _event(key, report, "the only solution", (report,), received, former_warnings=former_warnings)
 
 
 def describe(group: Group, orders: Orders, authorities: Sequence[Authority]) -> tuple[Record, Event] | None:
@@ -22,10 +30,9 @@ def describe(group: Group, orders: Orders, authorities: Sequence[Authority]) -> 
         [only] = group
         if only.report.origin_time is None:
             return None
+        event = only_solution(int(only.key), only.report, only.first_received, _former_warnings(group))
         pin = _pin(only, orders)
-        reason = f"pinned by {pin.who}" if pin else "the only solution"
-        solution = only.report, reason, (only.report,), only.first_received
-        return only, Event(int(only.key), *solution, pinned=bool(pin), former_warnings=_former_warnings(group))
+        return only, replace(event, reason=f"pinned by {pin.who}", pinned=True) if pin else event
     records = sorted(group, key=by_name)
     located = [record for record in records if record.report.origin_time is not None]
     if not located:

@@ -4,7 +4,7 @@ import json
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 from feeds.identity import UNSTEADY_IDS
@@ -36,6 +36,20 @@ _NEAR_IN_TIME = f"""
 """
 _SHAKING_REACH_S = LATEST_SHAKING_S + MINUTE_S
 _OBSERVED = f"SELECT seq, origin_time FROM reports WHERE event_id GLOB '{OBSERVED_PREFIX}*' AND origin_time NOT NULL"
+# These find every report for which those above could find another, or which could be found by them.
+_ENTANGLED = f"""
+    SELECT seq FROM (SELECT event_id FROM reports GROUP BY 1 HAVING count(*) > 1) CROSS JOIN reports USING (event_id)
+    UNION ALL SELECT seq FROM (SELECT alias FROM aliases GROUP BY 1 HAVING count(*) > 1)
+        CROSS JOIN aliases USING (alias)
+    UNION ALL SELECT own.seq FROM aliases own CROSS JOIN reports other ON event_id = alias AND other.seq != own.seq
+    UNION ALL SELECT other.seq FROM aliases own CROSS JOIN reports other ON event_id = alias AND other.seq != own.seq
+    UNION ALL SELECT seq FROM reports given WHERE {_UNSTEADY}
+    UNION ALL SELECT other.seq FROM ({_OBSERVED}) given CROSS JOIN reports other ON other.origin_time
+        BETWEEN given.origin_time - {_SHAKING_REACH_S} AND given.origin_time + {_SHAKING_REACH_S}
+    UNION ALL SELECT seq FROM reports given WHERE origin_time BETWEEN ? AND ? AND EXISTS (
+        SELECT 1 FROM reports WHERE catalog != given.catalog
+        AND origin_time BETWEEN given.origin_time - {_REACH_S} AND given.origin_time + {_REACH_S})
+"""
 
 
 class Loader:
@@ -56,6 +70,18 @@ class Loader:
             seqs = self._related(entries)
         self.loaded.update(found)
         return [found[seq] for seq in sorted(found)]
+
+    def lone(self, start: float, end: float) -> bytearray:
+        """Flag by `seq` those entries between these origin times on which no other entry and no order can bear.
+
+        This reads the indexes of the whole log.
+        """
+        flags = bytearray([True]) * (self.last_seq + 1)
+        ordered = self._log.seqs_named(name for _, name, _ in self.orders.records)
+        for seq in chain(ordered, map(itemgetter(0), self._log.database.stream(_ENTANGLED, start, end))):
+            if seq <= self.last_seq:
+                flags[seq] = False
+        return flags
 
     def _related(self, entries: Sequence[Entry]) -> set[int]:
         names = {alias for entry in entries for alias in entry.report.aliases}

@@ -11,6 +11,7 @@ from typing import Any
 
 from feeds.formats import native
 from feeds.report import Report
+from monitor.store.frozen import quick_maker
 
 Row = tuple[Any, ...]
 
@@ -24,6 +25,7 @@ COLUMNS = ", ".join((*_ALL, "whole"))
 _plain = attrgetter(*_PLAIN)
 _others = attrgetter(*(field.name for field in fields(Report) if field.name not in _ALL))
 _NOTHING_MORE = _others(Report(catalog="", event_id=""))
+_report = quick_maker(Report, _ALL)
 _quoted = json.encoder.encode_basestring_ascii
 
 
@@ -37,11 +39,11 @@ def to_row(report: Report) -> Row:
 
 
 def from_row(row: Row) -> Report:
-    *plain, reviewed, aliases, whole = row
-    if whole:
+    if whole := row[-1]:
         return native.decode(whole.encode())
-    return Report(
-        **dict(zip(_PLAIN, plain, strict=True)),
-        reviewed=bool(reviewed),
-        aliases=tuple(json.loads(aliases)) if aliases else (),
-    )
+    return _report(*row[:-3], bool(row[-3]), tuple(json.loads(row[-2])) if row[-2] else ())
+
+
+def is_plain(row: Row) -> bool:
+    """Tell whether the columns say it all, so that the report is no warning, cancellation or tsunami message."""
+    return not row[-1]

@@ -100,3 +100,11 @@ def test_other_programs_read_the_exports():
     assert event.preferred_focal_mechanism().nodal_planes.nodal_plane_1.rake == 141
     assert shapely.from_geojson(exported([REPORT], "geojson")).geoms[0] == shapely.Point(103.4, 31)
     assert json.loads(exported([], "geojson"))["features"] == []
+
+
+@given(reports)
+def test_csv_is_quoted_as_the_csv_module_would(reports):
+    text = exported(reports, "csv").decode()
+    rows = list(csv.reader(io.StringIO(text, newline="")))
+    csv.writer(again := io.StringIO(), lineterminator="\n").writerows(rows)
+    assert again.getvalue() == text and {len(row) for row in rows} == {14}

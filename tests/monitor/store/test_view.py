@@ -17,8 +17,10 @@ from monitor.ingest.history import history
 from monitor.ingest.messages import Replay
 from monitor.store import tail as tail_module
 from monitor.store import view as view_module
+from monitor.store.events import Events
 from monitor.store.live import LiveEvents
 from monitor.store.log import Log
+from monitor.store.orders import Orders
 from monitor.store.record import record_id
 from monitor.store.selection import Box, Circle, Selection
 from monitor.store.tail import Tail
@@ -273,6 +275,57 @@ def test_order_and_repetition_change_nothing_that_is_printed(seed, tmp_path):
             assert log.last_seq == len(reports)
             outcomes.append([(event.preferred, event.reason, event.solutions) for event in events_in(log)])
     assert outcomes[0] == outcomes[1] == outcomes[2]
+
+
+def scattered(dice):
+    """Make mostly lone earthquakes, and pairs that only one kind of link can join."""
+    reports = []
+    for number in range(60):
+        start, aliases = 1000 * number, dice.choice([(), (), (f"a{number}",), (f"a{number}", f"e{number}")])
+        name, later = dice.choice([f"e{number}"] * 5 + [f"AU.{number}"]), start + dice.choice([0, 15, 70, 77, 250])
+        fields = {"magnitude": dice.choice([None, 5.0, 7.0, 7.0]), "depth_km": dice.choice([None, 5.0, 50.0])}
+        fields |= {"reviewed": dice.random() < 0.5, "updated_time": dice.choice([None, T0])}
+        reports.append(quake(f"a:{name}", start, dice.uniform(0, 20), aliases=aliases, **fields))
+        partners = [
+            quake(f"{dice.choice('ab')}:{name}", later, magnitude=6.0),
+            quake(f"b:other{number}", later),
+            quake(f"b:other{number}", 2 * start - later, to_the_minute=True),
+            quake(f"{dice.choice('ab')}:a{number}", later),
+            quake(f"a:other{number}", later, aliases=(dice.choice([name, f"a{number}"]),)),
+            quake(f"a:CD.{number}", start + 3),
+            quake(f"{dice.choice('ab')}:shaking-{number}", start + 20, 5, assumed_hypocentre=True, warning=True),
+            quake(f"b:shaking-{number}", start + 90, 400, assumed_hypocentre=True, warning=True),
+            quake(f"a:other{number}", start, test=True),
+            cancellation(f"{dice.choice('ab')}:{dice.choice([name, f'a{number}'])}"),
+        ]
+        reports += dice.sample(partners, dice.choice([0, 1, 1]))
+    return reports
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lone_entries_make_the_events_that_associating_everything_does(seed, log, monkeypatch):
+    dice = random.Random(seed)
+    reports = scattered(dice)
+    dice.shuffle(reports)
+    receive(log, *reports[:70], at=T0 + 1e5)
+    receive(log, *reports[70:], at=T0 + 2e5)
+    for _ in range(3):
+        meddle(dice, log, dice.sample(reports, 5), T0 + 1e5)
+    as_of = dice.choice([T0 + 1e5, math.inf])
+    everything = Events((), Orders(log.actions()))
+    everything.add(entry for entry in log.entries() if entry.received <= as_of)
+    view = View(log, as_of=as_of)
+    receive(log, quake("a:after the view was made", 500), at=T0)
+    lone, only_solution = [], view_module.only_solution
+    monkeypatch.setattr(view_module, "only_solution", lambda *given: lone.append(given) or only_solution(*given))
+    chosen = Selection(T0 + 5010, T0 + 50_000, 5, 6.5, 5, 10, dice.choice([Box(99, 30, 101, 30.1), Circle(100, 30, 9)]))
+    for selection in (Selection(), chosen):
+        expected = {event for event in everything.by_seq.values() if selection.admits_report(event.preferred)}
+        events = list(view.select(selection))
+        assert set(events) == expected and len(events) == len(expected)
+        order = [(one.preferred.origin_time, one.preferred.catalog, one.preferred.event_id) for one in events]
+        assert order == sorted(order)
+    assert len(lone) > 10
 
 
 def test_a_new_report_loads_only_its_neighbours(log, monkeypatch):
