@@ -97,7 +97,7 @@ class _Splitter:
     def split(self, line: str) -> list[str]:
         cells = line.split()
         if not _DIGIT.search(line):
-            return cells  # It is a rule, a remark or the header again.
+            return self._units(line) or cells  # Else it is a rule, a remark or the header again.
         if len(cells) > self._whole_time + 1 and ":" in cells[self._whole_time + 1]:
             cells[self._whole_time : self._whole_time + 2] = [" ".join(cells[self._whole_time : self._whole_time + 2])]
         if len(cells) == self._width and not self._texts:
@@ -112,6 +112,16 @@ class _Splitter:
                 f"it has {len(cells)} values for {self._width} columns, and is not aligned so as to show which are "
                 "blank; write NaN in each blank cell"
             )
+        return cells
+
+    def _units(self, line: str) -> list[str] | None:
+        """Put each word of a short line under the one name that it stands below, if there is one for each."""
+        cells = [""] * len(self._spans)
+        for start, end in self._words(line):
+            under = [at for at, span in enumerate(self._spans) if span[0] < end and start < span[1]]
+            if len(under) != 1 or cells[under[0]]:
+                return None
+            cells[under[0]] = line[start:end]
         return cells
 
     def _lacks_only_text(self, cells: list[str]) -> bool:

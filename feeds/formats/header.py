@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from feeds.errors import OptionNeeded, QuakeshadeError
 from feeds.formats import aligned, values
-from feeds.formats.columns import identify, missing
+from feeds.formats.columns import identify, missing, normalised
 from feeds.formats.delimited import BLANKS, MAX_COLUMNS, Line, Row, quoted_rows, split_line, unquoted_rows
 from feeds.formats.headerless import fixed_order
 from feeds.formats.source import RawInput
@@ -40,18 +40,19 @@ class Table:
 
 def find(source: RawInput) -> Table | None:
     """Find the table in a text that has a header, or whose format fixes its columns."""
-    found, data_lines = None, 0
+    found, data_lines, header_line = None, 0, 0
     above: list[str] = []
     for number, line in islice(source.lines(), HEADER_LINES):
         for separator in _SEPARATORS:
             if separator in line and is_header(headers := _names(line[:20_000], separator), source):
                 found = _text_table(source, headers, separator, (number, line), quoted='"' in line)
-                found = replace(found, titles=tuple(above))
+                found, header_line = replace(found, titles=tuple(above)), number
                 if separator != BLANKS:  # Words between blanks may yet prove to be a title above the real header.
                     return found
-        if not found and data_lines < 5 and (format_ := fixed_order(line)) and not names_in_order(source):
-            table = _text_table(source, format_.columns.split(), format_.separator, counted=True)
-            return replace(table, origin=f"none; {format_.name} fixes the order of its columns")
+        format_ = fixed_order(line) if data_lines < 5 and not names_in_order(source) else None
+        if format_ and (not found or normalised("".join(found.headers)) == format_.header):
+            table = _text_table(source, format_.columns.split(), format_.separator, (header_line, ""), counted=True)
+            return replace(table, has_header=False, origin=f"none is needed in {format_.name}")
         data_lines += line.lstrip()[:1].isdigit()
         above.append(line)
     return found

@@ -20,6 +20,8 @@ class FixedOrder:
     shape: str
     separator: str
     columns: str
+    header: str = ""
+    """The format may have this header, written without spaces or case, which names fewer columns than its rows have."""
 
 
 _FORMATS = (
@@ -41,6 +43,13 @@ _FORMATS = (
         rf"\d{{4}}/\d\d/\d\d\s+[\d:.]+\s+[a-z]{{2}}\s+[a-z]\s+{_NUMBER}\s+[a-z]+(?:\s+{_NUMBER}){{3}}\s+[a-z]\s+\d+.*",
         BLANKS,
         "date time(UTC) type - magnitude magtype latitude longitude depth - id",
+    ),
+    FixedOrder(
+        "the catalogue of the National Observatory of Athens",
+        rf"[12]\d{{3}}\s+[a-z]{{3}}\s+[0-3]?\d\s+{_HOUR_MINUTE}\s+[0-6]?\d\.\d+\s+{_LATITUDE}(?:\s+{_NUMBER}){{3}}",
+        BLANKS,
+        "year month day hour(UTC) minute second latitude longitude depth ML",
+        "datetimelatlongdepthmagnitude",
     ),
     FixedOrder(
         "FDSN text",

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, time, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from feeds.errors import QuakeshadeError
 from feeds.formats import native, times, values
 from feeds.formats.columns import Column, Columns, meaning, normalised
-from feeds.formats.vocabulary import WORDS
+from feeds.formats.vocabulary import QUALIFIERS, WORDS
 from feeds.report import Intensity, Report
 
 HHMMSS = re.compile(r"(\d{1,6})((?:\.\d*)?)")
@@ -21,7 +21,19 @@ _CANCELLED = {"deleted", "cancelled", "canceled", "duplicate"}
 _NO_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])|分$")
 _MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
-_SPELLED_CLOCK = re.compile(r"(\d\d?)[.h] ?(\d\d)[.m] ?(\d\d(?:[.,]\d+)?)s?")
+_SPELLED_CLOCK = re.compile(
+    r"(\d\d?)(?:[.h] ?(\d\d)[.m] ?(\d\d(?:[.,]\d+)?)s?| ?[h时時] ?(\d\d?)[m分]?)|(\d\d?)[时時](\d\d?)分([\d.]+)秒"
+)
+_DAY_ZERO = re.compile(r"(?:1899-12-3[01]|1900-01-0[01])[T ]")
+"""A spreadsheet gives this date to a time of day."""
+_PART_OF_A_DAY = re.compile(r"0[.,]\d{3,}")
+_TYPE_IN_CELL = re.compile(r"[Mm][A-Za-z]{1,4}")
+_PAIR = re.compile(r"\(?([-+]?[\d.]+ ?°? ?[a-z]{0,2})(?: *[,;/] *| +)([-+]?[\d.]+ ?°? ?[a-z]{0,2})\)?")
+_JOINED = {
+    "latitude": (("latitude_minutes", "°", "'"), ("latitude_seconds", "", '"')),
+    "longitude": (("longitude_minutes", "°", "'"), ("longitude_seconds", "", '"')),
+}
+"""A figure goes on in these columns, each of which is joined to it between two signs."""
 _UNSIGNED = re.compile(r"\+?\d[^a-z北南东西]*")
 _KM_EACH = {"mi": 1.609344, "ft": 0.0003048}
 _ALWAYS = ("id", "latitude", "longitude", "depth", "magnitude_type", "place", "type")
@@ -63,9 +75,20 @@ class Layout:
             role in columns and columns[role][0].counts_backwards for role in ("latitude", "longitude")
         )
         self._has_hemispheres = not columns.keys().isdisjoint(_HEMISPHERES)
+        self._joined = [
+            (self._at[role], self._at[part], *signs)
+            for role, parts in _JOINED.items()
+            for part, *signs in parts
+            if part in columns
+        ]
+        self._paired = 0
+        """One cell holds the position: 1 if its latitude comes first, and -1 if its longitude does."""
+        if "latitude" in columns and self._at["latitude"] == self._at.get("longitude"):
+            first = meaning(re.split("[/,]", columns["latitude"][0].header)[0])
+            self._paired = -1 if first and first[0] == "longitude" else 1
         self._has_rare = not _RARE.isdisjoint(columns)
         self._exported = {"catalog", "details", "status", "magnitude_type"} <= columns.keys()
-        dated_by = columns.keys() & {"date", "day", "time", "hour"}
+        dated_by = columns.keys() & {"date", "day", "day_of_year", "time", "hour"}
         self._whole_time = self._at.get("time", self._at.get("date")) if dated_by in ({"time"}, {"date"}) else None
         self._placeholders = [
             (column.index, placeholder) for name, placeholder in unknown for column in self.called(name)
@@ -95,7 +118,16 @@ class Layout:
     def _read(self, cells: list[Any], catalog: str) -> Report:
         if self._exported:
             cells = [cell.removeprefix("'") if isinstance(cell, str) else cell for cell in cells]
+        if self._joined:
+            cells = list(cells)
+            for index, part, before, after in self._joined:
+                if not values.is_blank(cells[part]):
+                    cells[index] = f"{cells[index].strip().rstrip('°')}{before}{cells[part].strip()}{after}".replace(
+                        ",", "."
+                    )
         event_id, latitude, longitude, depth, magnitude_type, place, event_type = self._always(cells)
+        if self._paired:
+            latitude, longitude = _halves(latitude)[:: self._paired]
         event_id, event_type, magnitude_type = map(values.text, (event_id, event_type, magnitude_type))
         if not self._exported:
             event_id = _identifier(event_id)
@@ -112,6 +144,8 @@ class Layout:
         for index, implied_type in self._magnitudes:
             if (size := values.magnitude(cells[index])) is not None and (size or magnitude is None):
                 magnitude, implied = size, implied_type
+                if not (implied or magnitude_type) and (match := _TYPE_IN_CELL.search(str(cells[index]))):
+                    implied = match[0]
                 if size:  # Beside another magnitude, 0 is a blank.
                     break
         agency = ""
@@ -124,6 +158,9 @@ class Layout:
             origin_time = latitude = longitude = None
         else:
             moment = self._moment(cells)
+            if "half_of_day" in self._at and 1 <= moment.hour <= 12:
+                is_later = values.narrowed(cells[self._at["half_of_day"]])[:1] in ("p", "下")
+                moment = moment.replace(hour=moment.hour % 12 + 12 * is_later)
             if moment.tzinfo is None and (self.zone_column or self.header_zone):
                 moment = moment.replace(tzinfo=self._named_zone(cells, moment))
             origin_time = times.seconds(moment, self._zone)
@@ -133,8 +170,8 @@ class Layout:
             latitude, longitude = 0 - latitude if south else latitude, 0 - longitude if west else longitude
             if self._has_hemispheres:
                 north_south, east_west = (values.narrowed(cells[self._at.get(role, -1)]) for role in _HEMISPHERES)
-                latitude = -abs(latitude) if north_south in ("s", "south") else latitude
-                longitude = -abs(longitude) if east_west in ("w", "west") else longitude
+                latitude = -abs(latitude) if north_south in QUALIFIERS["south"] else latitude
+                longitude = -abs(longitude) if east_west in QUALIFIERS["west"] else longitude
             if moment.tzinfo is None:
                 self.met_zoneless_time = True
             if origin_time % 60 == 0 and self._lacks_seconds(cells):
@@ -179,7 +216,9 @@ class Layout:
             return times.written(cells[self._whole_time], self._order, self._settled)
         clock = values.text(cells[at.get("time", -1)])
         if ":" not in clock and (match := _SPELLED_CLOCK.fullmatch(clock)):
-            clock = ":".join(match.groups())
+            clock = ":".join(filter(None, match.groups()))
+        elif match := _DAY_ZERO.match(clock):
+            clock = clock[match.end() :]
         if _HAS_DATE.search(clock, 0, 40):
             return self._written(clock)
         if "date" in at:
@@ -189,12 +228,16 @@ class Layout:
             day = dated.date()
         elif {"year", "month", "day"} <= at.keys():
             day = times.split_date(cells[at["year"]], cells[at["month"]], cells[at["day"]])
+        elif {"year", "day_of_year"} <= at.keys():
+            day = times.ordinal_date(cells[at["year"]], cells[at["day_of_year"]])
         else:
             return self._written(clock)
         if "time" not in at or (":" not in clock and "hour" in at):
             return times.at_clock(day, *self._split(cells))
         if values.is_blank(clock):
             raise ValueError("it has no time of day")
+        if not self.clock_digits and _PART_OF_A_DAY.fullmatch(clock):
+            return datetime.combine(day, time.min) + timedelta(0, round(float(clock.replace(",", ".")) * 86_400, 2))
         if self.clock_digits and (match := HHMMSS.fullmatch(clock)):
             clock = match[1].zfill(self.clock_digits) + match[2]
         text = f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}"
@@ -228,6 +271,12 @@ class Layout:
                 plane = {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
                 fields |= {} if None in plane.values() else plane
         return fields
+
+
+def _halves(position: Any) -> tuple[str, str]:
+    if not (match := _PAIR.fullmatch(values.narrowed(position)[:80])):
+        raise ValueError(f"position {values.quoted(position)} is not two figures with decimal points")
+    return match[1], match[2]
 
 
 def _identifier(text: str) -> str:

@@ -1,11 +1,11 @@
 """The first rows of a table show what its columns hold, where the header does not say."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
 
 from feeds.formats import values
-from feeds.formats.columns import Column, normalised
+from feeds.formats.columns import Column, Columns, normalised
 from feeds.formats.delimited import Line, Row
 from feeds.formats.header import Table
 from feeds.report import Rejected
@@ -17,10 +17,24 @@ _DIGIT = re.compile(r"\d")
 class Sample:
     """A sample is the first rows of a table that can be records: those with figures in several cells."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, choices: Sequence[str]) -> None:
         self.table = table
-        rows = (row for row in islice(table.rows(), _SAMPLE_ROWS) if not isinstance(row, Rejected))
+        self._chosen = {normalised(choice.rpartition("=")[0]) for choice in choices if "=" in choice}
+        rows = [row for row in islice(table.rows(), _SAMPLE_ROWS) if not isinstance(row, Rejected)]
         self.rows = [row for row in rows if sum(map(bool, map(_DIGIT.search, row[1]))) >= 2]
+        above = takewhile(lambda row: [row] != self.rows[:1], rows[:3] if table.has_header else ())
+        self.units = next((row for row in above if normalised("".join(row[1]))), None)
+        """This row stands between the header and the figures, and may give their units."""
+
+    def is_left_out(self, index: int) -> bool:
+        """Tell whether --columns has spoken for a column, so that no use is to be guessed for it."""
+        return index < len(self.table.headers) and normalised(self.table.headers[index]) in self._chosen
+
+    def unread(self, columns: Columns) -> list[int]:
+        """List the columns of a header that have no role, and that the user has not left out."""
+        taken = {column.index for found in columns.values() for column in found}
+        indices = range(len(self.table.headers) * self.table.has_header)
+        return [index for index in indices if index not in taken and not self.is_left_out(index)]
 
     def cells(self, index: int) -> list[Line]:
         """List the cells of one column that are not blank, each with its line."""

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import explanation, table_account, table_times, times, values
-from feeds.formats.columns import FIGURES, Column, Columns, identify, normalised
+from feeds.formats import companions, explanation, table_account, table_times, times, uneven_rows, values
+from feeds.formats.columns import Column, Columns, identify, normalised
 from feeds.formats.delimited import Row
 from feeds.formats.header import Table, is_header, names_in_order
 from feeds.formats.layout import Layout
@@ -17,8 +18,7 @@ from feeds.report import Rejected, Report
 
 _SUSPECT_SHARE, _SUSPECT_ROWS = 0.2, 10
 _IDS_REMEMBERED = 200_000
-_NUMBER = re.compile(r"\s*[-+]?[\d.]+\s*")
-_LETTER = re.compile(r"[^\W\d_]")
+_MAGNITUDE, _ABOUT_A_FIGURE = re.compile("mag|^mw"), re.compile("err|unc|sig|std|rms|dev")
 
 
 def read(tables: Iterable[Table], source: RawInput) -> Records:
@@ -30,9 +30,19 @@ def read(tables: Iterable[Table], source: RawInput) -> Records:
 
 
 def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
-    layout, assumed_zone = _choose_layout(table, source)
+    table, sample = uneven_rows.evened(table, source.options.columns)
+    columns = {role: list(found) for role, found in identify(table.headers, source.options.columns).items()}
+    table_account.tell_shape(table)
+    try:
+        units = companions.add_units(columns, sample)
+        table_times.find_clock(columns, sample, source)
+        companions.find(columns, sample)
+    finally:
+        table_account.tell_columns(columns, sample)
+    layout, assumed_zone = _choose_layout(columns, sample, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
+    usual_width = uneven_rows.usual_width(columns, sample)
     for row in table.rows():
         if isinstance(row, Rejected):
             yield row
@@ -42,17 +52,22 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
             continue
         try:
             if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
-                cells = _fitted(cells, width, layout.columns)
+                cells = uneven_rows.fitted(cells, width, columns)
             report = layout.read(cells[:width] + padding[min(len(cells), width) :], catalog)
         except MALFORMED as error:
             if is_header(cells, source):
-                _refuse_other_columns(row, layout, source)
+                _refuse_other_columns(row, table, source)
                 explanation.pass_over("the header again", line)
-            elif _is_remark(cells, layout.columns):
+            elif cells == units:
+                explanation.pass_over("the columns' units", line)
+            elif _is_remark(cells, columns):
                 explanation.pass_over("a rule or a remark", line)
             else:
                 yield rejected(error, line)
             continue
+        if len(cells) < usual_width and cells[-1].strip():
+            source.note(f"line {line} has fewer values than the others; it is the last ones that were taken for blank")
+            usual_width = 0
         if assumed_zone and layout.met_zoneless_time:
             source.note(
                 f"its times state no zone and were read as {assumed_zone}; give --timezone if they are in another"
@@ -69,44 +84,19 @@ def _is_remark(cells: list[str], columns: Columns) -> bool:
     return not normalised(text) or (reach < last and not re.search(r"\d", text))
 
 
-def _fitted(cells: list[str], width: int, columns: Columns) -> list[str]:
-    """Fit a row that is longer than its header, or raise if the surplus may have pushed a figure out of its column."""
-    while not cells[-1].strip():
-        cells = cells[:-1]
-    # A number is "9", a word is "a", and a blank may be either.
-    shape = ["9" if _NUMBER.fullmatch(cell) else "a" if cell.strip() else "." for cell in cells]
-    surplus = "".join(shape[width:])
-    for size in range(2, min(len(surplus), width, 6) + 1):
-        group = "".join(shape[width - size : width])
-        groups = [surplus[start : start + size] for start in range(0, len(surplus), size)]
-        if "a" in group and group[-1] == "9" and all(_alike(group, each) for each in groups):
-            explanation.tell("long rows", f"the last {size} columns come again; only their first values were read")
-            return cells[:width]
-    # A figure that had been pushed along would stand in the column after the last of them.
-    after = max(column.index for role in FIGURES for column in columns.get(role, ())) + 1
-    places = [column.index for column in columns.get("place", ())]
-    has_points = all("." in cells[columns[role][0].index] for role in ("latitude", "longitude"))
-    is_unmoved = after < width and _LETTER.search(cells[after]) and shape[after - 1] != "a"
-    ends_in_text = width - 1 in places or all(each.index < width - 1 for found in columns.values() for each in found)
-    if is_unmoved and ends_in_text and (has_points or after == width - 1):
-        explanation.tell("long rows", "what follows the last column was read as more of its text")
-        return [*cells[: width - 1], ", ".join(cell.strip() for cell in cells[width - 1 :])]
-    raise ValueError(
-        f"it has more values than the {width} columns of the header; quote each value that holds the separator, "
-        "or name every column in the header"
-    )
-
-
-def _alike(first: str, second: str) -> bool:
-    return len(first) == len(second) and all(a == b or "." in (a, b) for a, b in zip(first, second, strict=True))
-
-
-def _refuse_other_columns(header: Row, layout: Layout, source: RawInput) -> None:
-    """Raise if a repeated header, as of a joined file or in another language, has its columns in another order."""
+def _refuse_other_columns(header: Row, table: Table, source: RawInput) -> None:
+    """Raise if a repeated header, as of a joined file or in another language, means something else by its columns."""
     line, cells = header
-    again = identify(cells, source.options.columns)
-    if any(again[role][0].index != layout.columns[role][0].index for role in again.keys() & layout.columns.keys()):
-        raise QuakeshadeError(f"line {line} starts a table with its columns in another order; save the two apart")
+    first, again = (identify(names, source.options.columns) for names in (table.headers, cells))
+    for old, new in ((first[role][0], again[role][0]) for role in first if role in again):
+        if old.index != new.index:
+            raise QuakeshadeError(f"line {line} starts a table with its columns in another order; save the two apart")
+        zones_differ = new.zone_name and (old.zone or old.zone_name or UTC) != (new.zone or new.zone_name)
+        if zones_differ or (old.unit, old.counts_backwards) != (new.unit, new.counts_backwards):
+            raise QuakeshadeError(
+                f"line {line} starts a table with {values.quoted(new.header)} for {values.quoted(old.header)}; "
+                "save the two apart"
+            )
 
 
 class _RowChecks:
@@ -148,19 +138,15 @@ class _RowChecks:
                 )
 
 
-def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, str]:
+def _choose_layout(columns: Columns, sample: Sample, source: RawInput) -> tuple[Layout, str]:
     """Return the layout, and the zone's name if it is assumed. Raise if the table is ambiguous or wrong throughout."""
-    options, sample = source.options, Sample(table)
-    columns = {role: list(found) for role, found in identify(table.headers, options.columns).items()}
-    table_account.tell_shape(table)
-    try:
-        table_times.find_clock(columns, sample, source)
-    finally:
-        table_account.tell_columns(columns, sample, options)
+    options, table = source.options, sample.table
     dated = [found[0] for role in ("date", "time") if (found := columns.get(role))]
     order = table_times.date_order(dated[0], sample) if dated else None
-    if len(dated) == 1 and "day" not in columns:
-        table_times.refuse_other_digits(dated[0], sample)
+    if len(dated) == 1 and "year" not in columns:
+        table_times.check_counts(dated[0], sample, source)
+    if dated:
+        table_times.refuse_years_of_an_era(dated[0], sample)
     zone = table_times.choose_zone(columns, sample, source)
     table_account.tell_units(columns, zone, order)
     layout = Layout(columns, zone.zone, order, options.unknown)
@@ -175,12 +161,29 @@ def _choose_layout(table: Table, source: RawInput) -> tuple[Layout, str]:
     for role in ("depth", "magnitude"):
         if role not in columns and table.has_header:
             source.note(f"no {role} column was recognised; if it has one, give --columns HEADER={role}")
+    if "magnitude" in columns and columns["magnitude"][0].magnitude_type:
+        _note_other_magnitudes(columns, sample, source)
     if "depth" in columns and not any(columns["depth"][0] in layout.called(name) for name, _ in options.unknown):
         _refuse_other_depths(columns["depth"][0], sample)
     for role in ("latitude", "longitude"):
         if columns[role][0].counts_backwards:
             _refuse_both_signs(columns[role][0], sample)
     return layout, zone.assumed
+
+
+def _note_other_magnitudes(columns: Columns, sample: Sample, source: RawInput) -> None:
+    """Tell of an unread column that may be the preferred magnitude, where one of a single type was taken."""
+    for index in sample.unread(columns):
+        header = sample.table.headers[index].strip()
+        if (
+            _MAGNITUDE.search(name := normalised(header))
+            and not _ABOUT_A_FIGURE.search(name)
+            and sample.holds(index, r"\d[.,]\d+")
+        ):
+            taken = values.quoted(columns["magnitude"][0].header)
+            flag = sample.flag(index, "magnitude")
+            source.note(f"the magnitude was read from {taken}; to take it from {values.quoted(header)}, give {flag}")
+            return
 
 
 def _refuse_both_signs(column: Column, sample: Sample) -> None:

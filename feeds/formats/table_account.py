@@ -4,7 +4,6 @@ from feeds.formats import explanation, times, values
 from feeds.formats.columns import Column, Columns, normalised
 from feeds.formats.delimited import BLANKS
 from feeds.formats.header import Table
-from feeds.formats.options import ReadOptions
 from feeds.formats.sample import Sample
 from feeds.formats.table_times import ZoneChoice
 
@@ -33,21 +32,20 @@ def tell_shape(table: Table) -> None:
     explanation.tell("header", table.origin + titles)
 
 
-def tell_columns(columns: Columns, sample: Sample, options: ReadOptions) -> None:
+def tell_columns(columns: Columns, sample: Sample) -> None:
     if not explanation.is_wanted():
         return
     by_index = {column.index: column for found in columns.values() for column in found}
     by_index |= {column.index: column for column in columns.get("magnitude_type", ())}
-    chosen = {normalised(choice.rpartition("=")[0]) for choice in options.columns if "=" in choice}
     headers = sample.table.headers
     for index in range(max([len(headers), *(len(cells) for _, cells in sample.rows[:1])])):
         header = headers[index].strip() if index < len(headers) else ""
         if index in by_index:
             use = _use(by_index[index], columns, sample)
-        elif normalised(header) in chosen:
-            use = "left: --columns says so"
+        elif sample.is_left_out(index):
+            use = "unused: --columns says so"
         else:
-            use = f"left: {'its name is not known' if normalised(header) else 'it has no name'}"
+            use = f"unused: {'its name is not known' if normalised(header) else 'it has no name'}"
         example = next((f", such as {values.quoted(cell)}" for _, cell in sample.cells(index)), "")
         explanation.tell(f"column {index + 1}", f"{values.quoted(header)}{example} -> {use}")
 
@@ -55,16 +53,18 @@ def tell_columns(columns: Columns, sample: Sample, options: ReadOptions) -> None
 def _use(column: Column, columns: Columns, sample: Sample) -> str:
     role, first = column.role, columns[column.role][0]
     if column != first:
-        return _ALL_ARE_READ.get(role, f"left: {values.quoted(first.header)} is preferred as the {role}")
+        return _ALL_ARE_READ.get(role, f"unused: {values.quoted(first.header)} is preferred as the {role}")
     if lacking := _TOGETHER.get(role, set()) - columns.keys():
-        return f"left: it is read only with {' and '.join(sorted(lacking))}"
+        return f"unused: it is read only with {' and '.join(sorted(lacking))}"
     if role in ("date", *_PARTS) and "time" in columns:
         clock = columns["time"][0]
         if sample.holds(clock.index, r".*\d[-/年.]\w+[-/月.].*|\d{8}.*") or role in _PARTS[3:]:
-            return f"left where {values.quoted(clock.header)} gives the {role}"
+            return f"unused where {values.quoted(clock.header)} gives the {role}"
     if role in _PARTS[:3] and "date" in columns:
-        return f"left: {values.quoted(columns['date'][0].header)} gives the {role}"
-    return role
+        return f"unused: {values.quoted(columns['date'][0].header)} gives the {role}"
+    if role in ("latitude", "longitude") and columns["latitude"][0].index == columns["longitude"][0].index:
+        return "latitude and longitude"
+    return role.replace("_", " ")
 
 
 def tell_units(columns: Columns, zone: ZoneChoice, order: times.DateOrder) -> None:

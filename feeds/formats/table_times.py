@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
-from feeds.errors import OptionNeeded
+from feeds.errors import OptionNeeded, QuakeshadeError
 from feeds.formats import times, values
 from feeds.formats.columns import ZONE_NAME, Column, Columns, known_layout, normalised
 from feeds.formats.layout import HHMMSS
@@ -17,8 +17,10 @@ from feeds.formats.vocabulary import AMBIGUOUS_ZONES, QUALIFIERS, WORDS, folded
 
 _CLOCK = r"[0-2]?\d:[0-6]?\d(:\d\d?([.,]\d*)?)? ?([ap]\.?m\.?)? ?(z|[a-z]{3,4}|[-+][\d:]+)?|[0-2]?\d[.h]\d\d[.m]\d\ds?"
 _CLOCK_IN_ANY_FORM = r".*\d:\d\d.*|[0-2]\d[0-5]\d[0-5]\d(\.\d*)?"
+_CLOCK_AS_A_NUMBER = r"(1?\d|0\d|2[0-3])[0-5]\d([0-5]\d(\.\d*)?)?|0[.,]\d{4,}"
 _DAY_ALONE = r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}|\d{4}年\d+月\d+日|\d{5}(\.0*)?)([t ]00:00(:00(\.0*)?)?)?"
 _HOURS, _MINUTES, _SECONDS = r"([01]?\d|2[0-4])(\.0)?", r"[0-5]?\d(\.0)?", r"[0-5]?\d([.,]\d*)?"
+_DAYS, _DAYS_TO_2050 = re.compile(r"\d{5}([.,]\d*)?"), 54_789
 _MONTH_DAY_HOUR = r"(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-3])"
 _ZONE_IN_WORDS = re.compile(rf"(?<![a-z])(?:{ZONE_NAME})(?![a-z])")
 _ZONE_OF_TIMES = re.compile(
@@ -45,8 +47,8 @@ def find_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
         columns.setdefault("time", []).insert(0, replace(hour, role="time"))
         del columns["hour"]
     timed = columns.get("time", [])
-    if timed and "date" not in columns and "day" not in columns and sample.holds(timed[0].index, _DAY_ALONE):
-        if len(timed) > 1 or "hour" in columns or _unread_clocks(columns, sample, source):
+    if timed and columns.keys().isdisjoint(("date", "day", "day_of_year")) and sample.holds(timed[0].index, _DAY_ALONE):
+        if len(timed) > 1 or "hour" in columns or _unread_clocks(columns, sample):
             columns["date"] = [replace(timed[0], role="date")]
             columns["time"] = timed[1:]
             if len(timed) == 1:
@@ -61,7 +63,7 @@ def _need_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
     if "time" in columns and "date" in columns:
         return
     headers = sample.table.headers
-    if "hour" not in columns and (clocks := _unread_clocks(columns, sample, source)):
+    if "hour" not in columns and (clocks := _unread_clocks(columns, sample)):
         named = " or ".join(values.quoted(headers[index].strip()) for index in clocks)
         if len(clocks) > 1 or not sample.holds(clocks[0], _CLOCK):
             raise OptionNeeded(
@@ -72,21 +74,22 @@ def _need_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
         columns["time"] = [Column(clocks[0], headers[clocks[0]].strip(), "time", "time", zone[0] if zone else "")]
         source.note(f"the time of day was read from {named}; if that is wrong, give {sample.flag(clocks[0], '')}")
         return
-    finest = next(role for role in ("minute", "hour", "day", "date", "time") if role in columns)
-    after, unread = columns[finest][0].index + 1, _unread(columns, sample, source)
+    finest = next(role for role in ("minute", "hour", "day", "day_of_year", "date", "time") if role in columns)
+    after, unread = columns[finest][0].index + 1, sample.unread(columns)
     if "minute" in columns and "hour" not in columns:
         if (before := columns["minute"][0].index - 1) in unread and sample.holds(before, _HOURS):
             _refuse_part(before, "hour", sample)
+    elif finest not in ("hour", "minute"):
+        if after in unread and sample.holds(after, _HOURS) and sample.holds(after + 1, _MINUTES):
+            _refuse_part(after, "hour", sample)
+        source.note("no time of day was recognised, so each is 00:00; if it has one, give --columns HEADER=time")
     elif after not in unread:
         return
     elif finest == "minute":
         if "second" not in columns and sample.holds(after, _SECONDS):
             source.note(f"no column of seconds was recognised; if it is the next, give {sample.flag(after, 'second')}")
-    elif finest == "hour":
-        if sample.holds(after, _MINUTES):
-            _refuse_part(after, "minute", sample)
-    elif sample.holds(after, _HOURS) and sample.holds(after + 1, _MINUTES):
-        _refuse_part(after, "hour", sample)
+    elif sample.holds(after, _MINUTES):
+        _refuse_part(after, "minute", sample)
 
 
 def _refuse_part(index: int, role: str, sample: Sample) -> None:
@@ -96,20 +99,14 @@ def _refuse_part(index: int, role: str, sample: Sample) -> None:
     )
 
 
-def _unread(columns: Columns, sample: Sample, source: RawInput) -> list[int]:
-    """List the columns that have no role, and that the user has not left out."""
-    if not sample.table.has_header:
-        return []
-    taken = {column.index for found in columns.values() for column in found}
-    chosen = {normalised(choice.rpartition("=")[0]) for choice in source.options.columns if "=" in choice}
-    return [at for at, name in enumerate(sample.table.headers) if at not in taken and normalised(name) not in chosen]
-
-
-def _unread_clocks(columns: Columns, sample: Sample, source: RawInput) -> list[int]:
+def _unread_clocks(columns: Columns, sample: Sample) -> list[int]:
     clocks = []
-    for index in _unread(columns, sample, source):
+    dated = next((columns[role][0].index for role in ("day", "date", "time") if role in columns), None)
+    for index in sample.unread(columns):
         name = folded(sample.table.headers[index])
         shape = r"\d.*" if any(word in name for word in WORDS["clock"]) else f"{_CLOCK}|{_CLOCK_IN_ANY_FORM}"
+        if index - 1 == dated:
+            shape += f"|{_CLOCK_AS_A_NUMBER}"
         if not any(word in name for word in WORDS["other_time"]) and sample.holds(index, shape):
             clocks.append(index)
     return clocks
@@ -128,9 +125,18 @@ def clock_digits(columns: Columns, sample: Sample) -> int:
     return 4 if longest == 4 or (column.name + column.qualifier).endswith(("hhmm", "hrmn")) else 0
 
 
-def refuse_other_digits(column: Column, sample: Sample) -> None:
-    """Raise if times that would be taken for POSIX counts are all dates as well, which counts hardly ever are."""
+def check_counts(column: Column, sample: Sample, source: RawInput) -> None:
+    """Raise if times that are plain numbers may count something else, and tell of those taken for days."""
     cells = sample.cells(column.index)
+    if sample.holds(column.index, r"\d{1,8}([.,]\d*)?") and (days := [one for one in cells if _DAYS.fullmatch(one[1])]):
+        line, cell = days[0]
+        if len(days) < len(cells) or float(cell.replace(",", ".")) > _DAYS_TO_2050:
+            raise QuakeshadeError(
+                f"line {line}: {values.quoted(cell)} could count a spreadsheet's days, Julian days or the time since "
+                "some start; write the times like 2023-02-06T01:17:34"
+            )
+        source.note(f"its times were read as a spreadsheet's days, so {cell} is {times.written(cell).date()}")
+    # POSIX counts are hardly ever all dates as well.
     for shape, pattern in (
         ("YYYYMMDDhh", rf"(19|20)\d\d{_MONTH_DAY_HOUR}"),
         ("YYMMDDhhmmss", rf"(?!(1\d|20)\d\d{_MONTH_DAY_HOUR})\d\d{_MONTH_DAY_HOUR}([0-5]\d){{2}}(\.\d*)?"),
@@ -140,6 +146,16 @@ def refuse_other_digits(column: Column, sample: Sample) -> None:
                 f"line {cells[0][0]}: {values.quoted(cells[0][1])} could be {shape} or a POSIX count; "
                 "write the times like 2023-02-06T01:17:34"
             )
+
+
+def refuse_years_of_an_era(column: Column, sample: Sample) -> None:
+    """Raise if every year is from 100 to 199, as Taiwan's are, which count from 1912."""
+    cells = sample.cells(column.index)
+    if cells and all(re.match(r"1\d\d([-/.年]\d+[-/.月])", cell) for _, cell in sample.all_cells(column.index)):
+        raise QuakeshadeError(
+            f"line {cells[0][0]}: the year in {values.quoted(cells[0][1])} may be that of an era, such as Taiwan's; "
+            "write the years with four digits"
+        )
 
 
 def date_order(column: Column, sample: Sample) -> times.DateOrder:
@@ -181,12 +197,26 @@ def choose_zone(columns: Columns, sample: Sample, source: RawInput) -> ZoneChoic
         if named:
             cause = f"the header {values.quoted(named[0].header)} does not settle the zone"
             raise OptionNeeded(f"{cause}; say which it is with --timezone")
+        if other := _other_clock(columns, sample):
+            first, second = (values.quoted(each.header) for each in (columns["time"][0], other))
+            raise OptionNeeded(
+                f"{first} differs from {second}, so it and the date may be local; say in which zone with --timezone, "
+                f"or give {sample.flag(columns['time'][0], '')} if the date goes with {second}"
+            )
         if (title := _title_with_zone(table.titles)) and times.offset(title[1]) is UTC:
             return ZoneChoice(UTC, f"its title {values.quoted(title[0])} says so")
         if title:
             cause = f"its title {values.quoted(title[0])} says that the times may not be UTC"
             raise OptionNeeded(f"{cause}; say which zone they are in with --timezone")
     return ZoneChoice(UTC, "nothing names a zone", "UTC", column=column)
+
+
+def _other_clock(columns: Columns, sample: Sample) -> Column | None:
+    """Find a time in a stated zone that was left for want of its own date, and that differs from the one taken."""
+    if "time" not in columns:
+        return None
+    taken, *others = columns["time"]
+    return next((one for one in others if one.zone and sample.cells(one.index) != sample.cells(taken.index)), None)
 
 
 def _states_own_zones(columns: Columns, sample: Sample) -> bool:

@@ -1,5 +1,6 @@
 """This module reads dates, times and zones as catalogues write them."""
 
+import calendar
 import re
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
@@ -154,7 +155,7 @@ def _day(text: str, order: DateOrder) -> date:
         text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
     numbers = re.findall(r"\d+", text)
     words = re.findall("[a-z]{3,}", folded(text))
-    names = [month for word in words if (month := MONTHS.get(word[:4]) or MONTHS.get(word[:3]))]
+    names = [month for word in words if (month := _month_named(word))]
     if len(names) + len(numbers) != 3 or len(names) > 1:
         raise ValueError("write it like 2023-02-06T01:17:34")
     if len(numbers[0]) > 2:
@@ -167,6 +168,10 @@ def _day(text: str, order: DateOrder) -> date:
     if not (order := order or date_order(text)) and first != second:
         raise ValueError("either the day or the month could come first")
     return date(year, first, second) if order == "mdy" else date(year, second, first)
+
+
+def _month_named(word: str) -> int | None:
+    return MONTHS.get(word[:4]) or MONTHS.get(word[:3])
 
 
 def year_comes_last(value: Any) -> bool:
@@ -185,9 +190,18 @@ def split_date(year: Any, month: Any, day: Any) -> date:
     if (decimal_year := number(year, "year")) is None:
         raise ValueError("it has no year")
     try:
-        return date(int(decimal_year), integer(month, "month") or 1, integer(day, "day") or 1)
+        named = isinstance(month, str) and month.strip()[:1].isalpha() and _month_named(folded(month[:20]).strip())
+        return date(int(decimal_year), named or integer(month, "month") or 1, integer(day, "day") or 1)
     except (ValueError, OverflowError):
         raise ValueError(f"year, month and day {quoted((year, month, day))} are not a date") from None
+
+
+def ordinal_date(year: Any, day: Any) -> date:
+    """Read a date from its year and its day of that year, the first of which is 1."""
+    first, count = split_date(year, 1, 1), integer(day, "day of the year") or 0
+    if not 1 <= count <= 365 + calendar.isleap(first.year):
+        raise ValueError(f"{first.year} has no day {quoted(day)}")
+    return first + timedelta(count - 1)
 
 
 def at_clock(day: date, hour: Any, minute: Any, second: Any) -> datetime:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import isfinite
 from typing import Any
 
-from feeds.formats.vocabulary import WORDS
+from feeds.formats.vocabulary import QUALIFIERS, WORDS
 from feeds.report import Intensity, Ring, RupturePlane, Scale
 
 HIGHEST_KM, DEEPEST_KM = -10.0, 900.0
@@ -24,6 +24,10 @@ TEST_WORDS = {"test", "drill", "exercise", "training", "scenario"}
 
 _UNKNOWN = WORDS["unknown"]
 _DECIMAL = re.compile(r"\s*-?\d+(\.\d*)?\s*")
+_BESIDE_MAGNITUDE = r"^m[a-z]{0,4}[ =:]*|(?<=\d)[ (-]{0,3}(m[a-z]{0,4}|级|sr|[vdjw])\)?$"
+"""A magnitude's type may stand before or after it. The JMA gives it as one letter."""
+_HEMISPHERES = {name: side[0] for side in ("north", "south", "east", "west") for name in QUALIFIERS[side]}
+_HEMISPHERE_NAME = re.compile("[a-z]{2,}$")
 _NINES = re.compile(r"-?9+\.[09]+")
 _DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
 # Controls, direction overrides, byte-order marks, and what neither UTF-8 nor XML can hold.
@@ -157,7 +161,7 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
     try:
         degrees = number(value, name)
     except ValueError:
-        match = _DEGREES.fullmatch(narrowed(value)[:40].translate(_CHINESE_DEGREES))
+        match = _DEGREES.fullmatch(_lettered(narrowed(value)[:40].translate(_CHINESE_DEGREES)))
         if not match or (side := match[1] + match[5]) not in ("", *hemispheres) or (side and "-" in match[2]):
             raise
         degrees = sum(abs(number(part, name) or 0) / 60**order for order, part in enumerate(match.group(2, 3, 4)))
@@ -165,6 +169,11 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
     if degrees is None:
         raise ValueError(f"it has no {name}")
     return degrees
+
+
+def _lettered(angle: str) -> str:
+    """Turn a hemisphere's name after a figure into its letter."""
+    return _HEMISPHERE_NAME.sub(lambda match: _HEMISPHERES.get(match[0], match[0]), angle)
 
 
 def depth(value: Any) -> float | None:
@@ -204,7 +213,7 @@ def depth_from_metres(value: Any) -> float | None:
 
 def magnitude(value: Any) -> float | None:
     """Read a magnitude. An impossible row of nines, such as -9.9, means unknown."""
-    size = number(value, "magnitude", "^m[wslbdj]?|(m[wslbdj]?|级)$")
+    size = number(value, "magnitude", _BESIDE_MAGNITUDE)
     if size is None or -9 < size <= 10:
         return size
     if _NINES.fullmatch(repr(size)):
