@@ -31,7 +31,9 @@ def unquoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row]:
         yield number, line.split() if separator == BLANKS else line.rstrip("\n").split(separator)
 
 
-def quoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row | Rejected]:
+def quoted_rows(
+    lines: Iterable[Line], separator: str, most_lines: int = _MAX_LINES_IN_A_CELL
+) -> Iterator[Row | Rejected]:
     """Split CSV and its relatives. Each record has a reader of its own, so that a stray quote costs only its line."""
     dialect = csv.reader((), delimiter=separator, skipinitialspace=True).dialect
     padding = re.compile(f'(?<=") ++(?={re.escape(separator)}|$)')
@@ -40,7 +42,7 @@ def quoted_rows(lines: Iterable[Line], separator: str) -> Iterator[Row | Rejecte
         number, text = line
         if '"' in text and len(text) <= MAX_RECORD_CHARACTERS:
             # A strict reader finds where the record ends. It would refuse blanks after a cell, so it sees none.
-            ahead.extend(islice(lines, _MAX_LINES_IN_A_CELL - len(ahead)))
+            ahead.extend(islice(lines, most_lines - len(ahead)))
             strict = csv.reader((padding.sub("", one) for _, one in chain([line], ahead)), dialect, strict=True)
             try:
                 next(strict)

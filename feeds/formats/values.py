@@ -29,7 +29,10 @@ _BESIDE_MAGNITUDE = r"^m[a-z]{0,4}[ =:]*|(?<=\d)[ (-]{0,3}(m[a-z]{0,4}|级|sr|[v
 _HEMISPHERES = {name: side[0] for side in ("north", "south", "east", "west") for name in QUALIFIERS[side]}
 _HEMISPHERE_NAME = re.compile("[a-z]{2,}$")
 _NINES = re.compile(r"-?9+\.[09]+")
-_DEGREES = re.compile(r"([nsew]?)\s*([-+]?[\d.,]+)\s*[°º]?\s*(?:([\d.]+)['′]\s*(?:([\d.]+)[\"″])?)?\s*([nsew]?)")
+_DEGREES = re.compile(
+    r"([nsew]?)\s*([-+]?[\d.,]+)"
+    r"(?:\s*[°º˚:\s]\s*(\d[\d.,]*)(?:\s*['′’´:\s]\s*(\d[\d.,]*))?)?[°º˚'′’´\"″”\s]*([nsew]?)"
+)
 # Controls, direction overrides, byte-order marks, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]+")
 _NARROW = {wide: wide - 0xFEE0 for wide in range(ord("！"), ord("～") + 1)} | {ord("−"): ord("-")}
@@ -164,7 +167,17 @@ def _degrees(value: Any, name: str, hemispheres: str) -> float:
         match = _DEGREES.fullmatch(_lettered(narrowed(value)[:40].translate(_CHINESE_DEGREES)))
         if not match or (side := match[1] + match[5]) not in ("", *hemispheres) or (side and "-" in match[2]):
             raise
-        degrees = sum(abs(number(part, name) or 0) / 60**order for order, part in enumerate(match.group(2, 3, 4)))
+        parts = [abs(number(part, name) or 0) for part in match.group(2, 3, 4) if part]
+        is_run_together = len(parts) == 1 and not set(match[0]).isdisjoint("'′’´\"″”")
+        may_be_a_clock = len(parts) > 1 and not side and set(match[0]).isdisjoint("°º˚'′’´")
+        if (
+            is_run_together
+            or may_be_a_clock
+            or any(part % 1 for part in parts[:-1])
+            or any(part > 60 for part in parts[1:])
+        ):
+            raise ValueError(f"{name} {quoted(value)} is neither a number nor like 41°01'30\"N") from None
+        degrees = sum(part / 60**order for order, part in enumerate(parts))
         return -degrees if side == hemispheres[1] or "-" in match[2] else degrees
     if degrees is None:
         raise ValueError(f"it has no {name}")

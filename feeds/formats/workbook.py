@@ -1,6 +1,7 @@
 """This module reads every sheet that holds a catalogue, in Excel's three formats and OpenDocument."""
 
 import zipfile
+from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from functools import partial
 from itertools import islice
@@ -27,7 +28,9 @@ def read_xml(source: RawInput) -> Records:
     return _read_sheets(xml_sheets(source), source)
 
 
-def binary_sheets(source: RawInput, max_unpacked_bytes: int = MAX_UNPACKED_BYTES) -> dict[str, list[Row]]:
+def binary_sheets(
+    source: RawInput, max_unpacked_bytes: int = MAX_UNPACKED_BYTES, as_text: Callable[[Any], str] | None = None
+) -> dict[str, list[Row]]:
     import pandas
 
     with source.open() as file:
@@ -43,7 +46,7 @@ def binary_sheets(source: RawInput, max_unpacked_bytes: int = MAX_UNPACKED_BYTES
                 f"not a workbook that can be read ({values.text(str(error))}); unpack it, or save it as CSV"
             ) from None
     return {
-        name: [(number, list(map(_cell, row))) for number, row in enumerate(frame.to_numpy().tolist(), 1)]
+        name: [(number, list(map(as_text or _cell, row))) for number, row in enumerate(frame.to_numpy().tolist(), 1)]
         for name, frame in frames.items()
     }
 

@@ -90,7 +90,7 @@ def _sites(config: Config) -> Iterator[Finding]:
     doubts: list[str] = []
 
     def check() -> Outcome:
-        sites = config.sites.read(doubts.append)
+        sites = config.sites.read(doubts.append, note=doubts.append)
         thresholds = Thresholds(standing_rules(config, sites), sites, config.shaking)
         doubts.extend(thresholds.doubts)
         if thresholds.unwatched:

@@ -1,133 +1,103 @@
-"""The columns and rows of a sites file."""
+"""A sites file of any format as tables of rows, the point that stands for a shape, and the words for bad rows."""
 
-import csv
-import difflib
-import io
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
 
 from feeds.formats import values
-from feeds.formats.columns import meaning, normalised
+from monitor.geofiles.companions import check_shapefile, check_size
+from monitor.geofiles.place_table import PlaceRow, PlaceTable, cell_text, read_tables
+from monitor.geofiles.positions import Place
 
-_HEADER_LINES, _LINES_OF_A_HEADER = 20, 10
-_TITLES = {
-    "name": "name sitename stationname assetname 名称 名稱 站名 站点名称 名前 ad site station place asset",
-    "type": "type sitetype assettype kind category 类型 類型 类别 類別 站点类型 种类 種別 種類",
-    "alarm_at": "alarmat alertat alarmthreshold alarmintensity "
-    "报警烈度 告警烈度 警报烈度 预警烈度 报警阈值 告警阈值 警报阈值 预警阈值 警報烈度 警報震度",
-    "action": "action actions 处置措施 处置 措施 应急措施 应对措施 行动 动作 處置措施 處置 行動 対応",
-    "contact": "contact contactname contactperson 联系人 负责人 聯絡人 聯繫人 担当者",
-    "phone": "phone phonenumber phoneno telephone tel contactphone mobile "
-    "电话 联系电话 电话号码 手机 手机号 電話 聯絡電話 電話番号",
-    "vs30": "vs30",
-}
-_LIKE_A_THRESHOLD = re.compile("alarm|alert|thresh|trigger|报警|告警|警报|警報|阈|閾")
+WIDE_KM = 10
+"""One point is a poor stand-in for a shape that reaches further than this from it."""
+_KM_PER_DEGREE = 111.2
+_MOST_EXPLAINED, _MOST_NAMED = 10, 3
 
 
-class SiteTable:
-    """A SiteTable finds the header of a CSV, knows which column holds what, and yields the rows below it."""
+class BadRow(NamedTuple):
+    """A BadRow is a line, row or feature that cannot be a site."""
 
-    def __init__(self, text: str) -> None:
-        self._lines = io.StringIO(text, newline=None).readlines()
-        self._separator, self._first_row, self.header, roles = self._find_header()
-        self.columns = {role: roles.index(role) for role in ("longitude", "latitude")}
-        titles = [_title(cell) for cell in self.header]
-        for key, names in _TITLES.items():
-            for name in (name for name in names.split() if name in titles):
-                if key in ("alarm_at", "action") and titles.count(name) > 1:
-                    raise ValueError(f"line {self._first_row}: two columns are called {name}; keep one")
-                self.columns.setdefault(key, titles.index(name))
-        never_names = [self.columns.get(key) for key in ("longitude", "latitude", "contact", "phone")]
-        for index in [index for index in range(len(self.header)) if index not in never_names][:1]:
-            self.columns.setdefault("name", index)
+    unit: str
+    number: int
+    name: str
+    cause: str
 
-    def check_thresholds(self, read: Callable[[str], object]) -> None:
-        """Take a column for a fact if it is not called alarm_at and holds no class at all, as one in g would."""
-        if (at := self.columns.get("alarm_at")) is None or _title(self.header[at]) == "alarmat":
-            return
-        cells = {row[at] for _, row in self.rows() if row[at].strip()}
-        for cell in cells:
-            with suppress(ValueError):
-                if read(cell):
-                    return
-        if cells:
-            del self.columns["alarm_at"]
 
-    @property
-    def others(self) -> list[int]:
-        """List the columns that have no meaning here."""
-        return [index for index in range(len(self.header)) if index not in self.columns.values()]
+def site_tables(path: Path, most: int) -> list[PlaceTable]:
+    """Open the tables, sheets or layers of a file, of which `most` rows each are needed. Only GIS files load GDAL."""
+    path.stat()
+    if tables := read_tables(path):
+        return tables
+    from monitor.geofiles.vector_file import read_layers
 
-    def unread_thresholds(self) -> list[str]:
-        """List the headers that were probably meant as alarm_at, if there is no such column."""
-        titles = () if "alarm_at" in self.columns else (self.header[index] for index in self.others)
-        return [
-            title
-            for title in titles
-            if _LIKE_A_THRESHOLD.search(_title(title)) or difflib.get_close_matches(_title(title), ["alarmat"], 1, 0.75)
+    if path.suffix.lower() == ".shp":
+        check_shapefile(path)
+    check_size(path)
+    layers = read_layers(path, styled=False, most=most)
+    tables = []
+    for layer in layers:
+        rows = [
+            PlaceRow(number, [cell_text(properties.get(field)) for field in layer.fields], shape, "it has no position")
+            for number, (shape, _, properties) in enumerate(layer.features, 1)
         ]
-
-    @property
-    def breaks_off(self) -> bool:
-        """Tell whether the last row lacks both its line break and some of its cells."""
-        last = self._lines[-1]
-        return (
-            not last.endswith("\n")
-            and '"' not in last
-            and len(last.strip()) > 0
-            and last.count(self._separator) + 1 < len(self.header)
-        )
-
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Yield the first line's number and the cells of each row that is not empty."""
-        reader, start = self._reader(self._lines[self._first_row :]), self._first_row
-        try:
-            for cells in reader:
-                end = self._first_row + reader.line_num
-                if end - start > 1:
-                    self._check_line_breaks(self._lines[start:end])
-                if "".join(cells[len(self.header) :]).strip():
-                    raise ValueError(f"line {start + 1}: it has more cells than the header; correct that row")
-                if "".join(cells).strip():
-                    yield start + 1, cells + [""] * (len(self.header) - len(cells))
-                start = end
-        except csv.Error:
-            raise ValueError(f"line {start + 1}: a quote is not closed in its row; close it or remove it") from None
-
-    def _reader(self, lines: Sequence[str], strict: bool = False) -> "csv._reader.Reader":  # type: ignore[name-defined]
-        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=strict)
-
-    def _check_line_breaks(self, lines: list[str]) -> None:
-        """Refuse a row of several lines unless it is well quoted, and no more than one of them could be a site."""
-        list(self._reader(lines, strict=True))
-        if sum(map(self._has_a_position, lines)) > 1:
-            raise csv.Error
-
-    def _has_a_position(self, line: str) -> bool:
-        for cells in (line.replace('"', "").split(self._separator), next(self._reader([line]), [])):
-            with suppress(ValueError, IndexError):
-                values.longitude(cells[self.columns["longitude"]])
-                values.latitude(cells[self.columns["latitude"]])
-                return True
-        return False
-
-    def _find_header(self) -> tuple[str, int, list[str], list[str]]:
-        """Return the separator, the header's last line, its cells, and what each would mean in a catalogue."""
-        for separator in ",;\t|":
-            for start in range(min(_HEADER_LINES, len(self._lines))):
-                for most, strict in ((_LINES_OF_A_HEADER, True), (1, False)):
-                    lines = self._lines[start : start + most]
-                    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-                    with suppress(csv.Error):
-                        cells = next(reader)
-                        roles = [(meaning(cell[:200]) or ("",))[0] for cell in cells]
-                        if "longitude" in roles and "latitude" in roles:
-                            return separator, start + reader.line_num, cells, roles
-        raise ValueError("no header names its longitude and latitude; start it with the line name,longitude,latitude")
+        unit = f"layer {values.quoted(layer.name)} feature" if len(layers) > 1 else "feature"
+        typed = (value for *_, properties in layer.features for value in properties.values())
+        numbers = {cell_text(value) for value in typed if isinstance(value, int | float)}
+        tables.append(PlaceTable(layer.fields, iter(rows), unit, numbers=numbers))
+    return tables
 
 
-def _title(header: str) -> str:
-    """Spell a header one way, without a remark in brackets such as the (MMI) of Alarm at (MMI)."""
-    title = normalised(re.sub(r"(?<=.)[(（\[].*", "", header[:200], flags=re.DOTALL))
-    return "vs30" if title.startswith("vs30") else title
+def site_points(place: Place) -> tuple[list[tuple[float, float]], float]:
+    """Return the points at which a place is watched, and how many kilometres it reaches beyond them.
+
+    Each of its points is one. A line is watched halfway along, and an area at its centroid or else at a point inside.
+    """
+    if isinstance(place, tuple):
+        return [place], 0.0
+    if place.is_empty:
+        raise ValueError("it has no position")
+    import shapely
+
+    corners = shapely.get_coordinates(place)
+    if place.geom_type in ("Point", "MultiPoint"):
+        return [(values.longitude(east), values.latitude(north)) for east, north in corners.tolist()], 0.0
+    values.longitude(float(abs(corners[:, 0]).max()))
+    narrowing = max(math.cos(math.radians(values.latitude(float(abs(corners[:, 1]).max())))), 1e-6)
+    # On this plane a degree is as long both ways, and the shape is in one piece even across the antimeridian.
+    west = corners[0, 0]
+    corners[:, 0] = ((corners[:, 0] - west + 180) % 360 - 180) * narrowing
+    parts = shapely.get_parts(shapely.get_parts(shapely.transform(place, lambda _: corners)))
+    points, lines, areas = (parts[shapely.get_dimensions(parts) == dimension] for dimension in range(3))
+    if len(points):
+        return site_points(shapely.multipoints(shapely.get_coordinates(points) / (narrowing, 1) + (west, 0)))
+    if len(areas):
+        area = shapely.multipolygons(areas)
+        middle = area.centroid if shapely.intersects(areas, area.centroid).any() else area.point_on_surface()
+    else:
+        middle = shapely.line_merge(shapely.multilinestrings(lines)).interpolate(0.5, normalized=True)
+    east, north = corners[0].tolist() if middle.is_empty else (middle.x, middle.y)
+    reach_km = max(math.hypot(x - east, y - north) for x, y in corners.tolist()) * _KM_PER_DEGREE
+    return [(round((float(west) + east / narrowing + 180) % 360 - 180, 8), round(north, 8))], reach_km
+
+
+def listed(names: Sequence[str]) -> str:
+    """Name the first few sites, and count the rest."""
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(values.quoted, names[:_MOST_NAMED])) + more
+
+
+def describe_bad_rows(rows: Sequence[BadRow]) -> str:
+    """Name every bad row, so that one pass can mend them all. The first few come with their causes."""
+    if len(rows) == 1:
+        return f"{rows[0].unit} {rows[0].number}: {rows[0].cause}; correct that row"
+    parts = []
+    for at, (unit, number, name, cause) in enumerate(rows[:_MOST_EXPLAINED]):
+        said = "likewise" if at and len(cause) > 40 and cause == rows[at - 1].cause else cause
+        parts.append(f"{unit} {number}: {said}" + (f" ({name[:40]})" if name else ""))
+    for unit, rest in groupby(rows[_MOST_EXPLAINED:], lambda row: row.unit):
+        runs = [[row.number for _, row in run] for _, run in groupby(enumerate(rest), lambda at: at[1].number - at[0])]
+        parts.append(f"also {unit} " + ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs))
+    return f"{len(rows):,} rows cannot be used: {'; '.join(parts)}; correct or remove them"

@@ -3,26 +3,38 @@
 import logging
 import re
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import values
-from feeds.formats.source import encoding_of
 from monitor.config.errors import describe_errors
 from monitor.config.intensity_class import class_label
 from monitor.config.section import FilePath, Section
 from monitor.config.shaking import Latitude, Longitude, Vs30
-from monitor.config.site_table import SiteTable
+from monitor.config.site_columns import SiteColumns
+from monitor.config.site_oddities import oddities
+from monitor.config.site_table import WIDE_KM, BadRow, describe_bad_rows, listed, site_points, site_tables
+from monitor.geofiles.place_table import UNREADABLE, PlaceRow, PlaceTable
 
 logger = logging.getLogger(__name__)
 
-MAX_SITES, MAX_FILE_BYTES = 50_000, 64 << 20
+Tell = Callable[[str], None]
+
+MAX_SITES = 50_000
 BROKEN_OFF = "it breaks off within its last line; save it again, ending with a line break"
 _TEXT_COLUMNS = ("type", "alarm_at", "action", "contact", "phone")
 _DIRECTION_MARKS = re.compile("[\u061c\u200b\u200e\u200f]")
+_ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
+_WIDE = (
+    f"shaking is judged only at the middle, which is over {WIDE_KM} km from an end; "
+    "split it into shorter parts, or add the file as a layer too"
+)
+_NO_GROUND = "the Vs30 is not from 100 to 1500 m/s, and is not used"
+_CUT_PHONE = "the phone was saved as a number, which drops a leading 0 or +; check it, and format that column as text"
 _BLANKS = ("", "-", "–", "—")
 
 
@@ -83,71 +95,96 @@ class SitesSection(Section):
     file: FilePath | None = None
     places: tuple[Site, ...] = ()
 
-    def read(self, warn: Callable[[str], None] = logger.warning, whole: bool = False) -> tuple[Site, ...]:
+    def read(self, warn: Tell = logger.warning, whole: bool = False, note: Tell = logger.warning) -> tuple[Site, ...]:
         """Return the listed places, then the file's. If that must be `whole`, one that seems cut short is refused."""
-        return self.places + (read_sites(self.file, warn=warn, whole=whole) if self.file else ())
+        return self.places + (read_sites(self.file, warn=warn, whole=whole, note=note) if self.file else ())
 
 
 def read_sites(
-    path: Path, kind: str = "sites", warn: Callable[[str], None] = logger.warning, whole: bool = False
+    path: Path, kind: str = "sites", warn: Tell = logger.warning, whole: bool = False, note: Tell = logger.warning
 ) -> tuple[Site, ...]:
-    """Read a CSV with a header. One bad row refuses the file, since a site left out would never be warned."""
+    """Read a table or a GIS file. One bad row refuses the file, since a site left out would never be warned.
+
+    `warn` is told of what may leave a site unarmed, and `note` of what was only assumed.
+    """
+    sites: list[Site] = []
+    bad_rows: list[BadRow] = []
+    doubts: list[str] = []
+    notes: list[str] = []
     try:
-        table = SiteTable(_text(path))
-        if whole and table.breaks_off:
-            raise ValueError(BROKEN_OFF)
-        table.check_thresholds(_threshold)
-        sites = _sites(table, are_assets=kind == "sites")
-    except OSError as error:
-        raise QuakeshadeError(f"{path}: {error.strerror}; check the path of the {kind} file") from None
-    except ValueError as error:
-        raise QuakeshadeError(f"{path}: {error}") from None
+        count = 0
+        for table in site_tables(path, MAX_SITES + 1):
+            rows = list(islice(table.rows, MAX_SITES - count + 1))
+            if (count := count + len(rows)) > MAX_SITES:
+                raise ValueError(f"{table.unit} {rows[-1].number}: the limit is {MAX_SITES:,} sites; list fewer")
+            if whole and table.breaks_off:
+                raise ValueError(BROKEN_OFF)
+            columns = SiteColumns(table, rows, _threshold)
+            _add_sites(table, rows, columns, kind == "sites", sites, bad_rows)
+            notes += table.notes + columns.notes
+            doubts += table.doubts + (columns.doubts if kind == "sites" else [])
+        if bad_rows:
+            raise ValueError(describe_bad_rows(bad_rows))
+        if len(sites) > MAX_SITES:
+            raise ValueError(f"it has {len(sites):,} points, and the limit is {MAX_SITES:,} sites; list fewer")
+    except UnicodeError:
+        raise QuakeshadeError(f"{path}: its text is not in the encoding that it states; save it in UTF-8") from None
+    except (QuakeshadeError, *UNREADABLE) as error:
+        cause = isinstance(error, OSError) and error.strerror
+        raise QuakeshadeError(
+            f"{path}: {cause}; check the path of the {kind} file" if cause else f"{path}: {error}"
+        ) from None
     if not sites:
         raise QuakeshadeError(f"{path}: it lists no {kind}; add a row for each below the header")
-    for title in table.unread_thresholds() if kind == "sites" else ():
-        warn(f"{path.name}: the column {values.quoted(title)} sets no threshold; if it should, call it alarm_at")
-    return sites
-
-
-def _text(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB; list fewer sites")
-    try:
-        return content.decode(encoding_of(content))
-    except UnicodeError:
-        raise ValueError("it is not text; save it as CSV in UTF-8") from None
-
-
-def _sites(table: SiteTable, are_assets: bool) -> tuple[Site, ...]:
-    columns = table.columns
-    texts = [(key, columns[key]) for key in _TEXT_COLUMNS if key in columns and are_assets]
-    others = [(values.text(table.header[at]) or f"Column {at + 1}", at) for at in table.others if are_assets]
-    sites: list[Site] = []
-    for line, cells in table.rows():
-        if len(sites) == MAX_SITES:
-            raise ValueError(f"line {line}: the limit is {MAX_SITES:,} sites; list fewer")
-        try:
-            site = Site(
-                name=(values.text(cells[columns["name"]]) if "name" in columns else "") or f"Site {len(sites) + 1}",
-                longitude=values.longitude(cells[columns["longitude"]]),
-                latitude=values.latitude(cells[columns["latitude"]]),
-                vs30=_vs30(cells[columns["vs30"]], line) if "vs30" in columns else None,
-                facts=tuple((title, cells[at][: values.MAX_TEXT]) for title, at in others if cells[at].strip()),
-                **{key: cells[at] for key, at in texts},
-            )
-        except ValueError as error:
-            problem = describe_errors(error, Site)[0] if isinstance(error, ValidationError) else error
-            raise ValueError(f"line {line}: {problem}; correct that row") from None
-        sites.append(site)
+    notes += oddities([(site.name, site.longitude, site.latitude) for site in sites])
+    for tell, texts in ((warn, doubts), (note, notes)):
+        for text in dict.fromkeys(texts):
+            tell(f"{path.name}: {text}")
     return tuple(sites)
 
 
-def _vs30(cell: str, line: int) -> float | None:
+def _add_sites(
+    table: PlaceTable,
+    rows: list[PlaceRow],
+    columns: SiteColumns,
+    are_assets: bool,
+    sites: list[Site],
+    bad_rows: list[BadRow],
+) -> None:
+    """Add each row to the sites or to the bad rows, and add to the table's notes."""
+    found = columns.indices
+    texts = [(key, found[key]) for key in _TEXT_COLUMNS if key in found and are_assets]
+    others = [(values.text(table.header[at]) or f"Column {at + 1}", at) for at in columns.others if are_assets]
+    wide, no_ground, cut_phones = [], [], []
+    for number, cells, place, problem in rows:
+        name = values.text(cells[found["name"]]) if "name" in found else ""
+        try:
+            if place is None:
+                raise ValueError(problem)
+            points, reach_km = site_points(place)
+            fields: dict[str, Any] = {key: cells[at] for key, at in texts}
+            if "vs30" in found and not values.is_blank(cell := cells[found["vs30"]]):
+                fields["vs30"] = _vs30(cell)
+            fields["facts"] = tuple((title, cells[at][: values.MAX_TEXT]) for title, at in others if cells[at].strip())
+            for east, north in points:
+                sites.append(Site(name=name or f"Site {len(sites) + 1}", longitude=east, latitude=north, **fields))
+            if reach_km > WIDE_KM:
+                wide.append(sites[-1].name)
+            if fields.get("vs30", 0) is None:
+                no_ground.append(sites[-1].name)
+            if (phone := fields.get("phone")) and (phone in table.numbers or _ROUNDED.fullmatch(phone)):
+                cut_phones.append(sites[-1].name)
+        except ValueError as error:
+            cause = describe_errors(error, Site)[0] if isinstance(error, ValidationError) else str(error)
+            bad_rows.append(BadRow(table.unit, number, name, cause))
+    for names, words in ((wide if are_assets else [], _WIDE), (no_ground, _NO_GROUND), (cut_phones, _CUT_PHONE)):
+        if names:
+            table.notes.append(f"{listed(names)}: {words}")
+
+
+def _vs30(cell: str) -> float | None:
     """Read a site's Vs30. A bad one costs only itself, since the site can be watched without it."""
     try:
         return Site(name="", longitude=0, latitude=0, vs30=values.number(cell, "Vs30")).vs30
     except ValueError:
-        logger.warning("line %d of the sites: %r is no Vs30 from 100 to 1500 m/s, and is not used", line, cell[:40])
         return None

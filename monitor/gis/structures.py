@@ -13,8 +13,9 @@ import shapely
 from feeds.report import Report
 from monitor.arrays import Array
 from monitor.config import Config
+from monitor.geofiles.companions import file_stamp
 from monitor.gis import footprint
-from monitor.gis.layer_file import file_stamp, labels_of, read_features
+from monitor.gis.layer_file import labels_of, read_features
 from monitor.gis.pieces import Box, meets
 from monitor.gis.shipped import table
 from monitor.language import _, current_language

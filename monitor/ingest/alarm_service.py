@@ -72,7 +72,8 @@ class AlarmService:
     ) -> None:
         self._feeds, self._writer, self._clock, self._send = feeds, writer, clock, send
         self.stream = Stream(send)
-        sites = config.sites.read(warn=lambda doubt: None)  # The reloader's first reading reports the doubts.
+        # The reloader's first reading reports the doubts and the notes.
+        sites = config.sites.read(warn=lambda doubt: None, note=lambda note: None)
         self._machine, self._aftershocks = Machine(config, sites), Aftershocks()
         self._reloader = Reloader(config, config_file, sites)
         self._recent: OrderedDict[int, Change] = OrderedDict()

@@ -11,7 +11,8 @@ from feeds.errors import QuakeshadeError
 from monitor.alarms.rules import Rules
 from monitor.background import run_at_low_priority
 from monitor.config import Config, read_config
-from monitor.config.sites import BROKEN_OFF, MAX_FILE_BYTES, Site, SitesSection
+from monitor.config.sites import BROKEN_OFF, Site, SitesSection
+from monitor.geofiles.companions import MAX_FILE_BYTES, file_stamp
 from monitor.ingest.messages import Reloaded
 from monitor.language import Phrase
 
@@ -22,7 +23,7 @@ LOOK_S = 0.4
 SHORTENED_S = 3.0
 """One that has only lost its end may still be being written, and must stay as it is for this long."""
 
-_Stamps = tuple[tuple[int, ...] | None, ...]
+_Stamps = tuple[object, ...]
 
 
 class Reading(NamedTuple):
@@ -113,17 +114,17 @@ class Reloader:
         return Reading(config, sites, contents, rules, Reloaded.of(sites, config.alarms.rule), doubts)
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def _stamp(path: Path) -> object:
+    """Return what changes with a file, with the files that are part of it, and with its permissions."""
     with suppress(OSError):
-        found = path.stat()
-        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        return path.stat().st_ctime_ns, file_stamp(path)
     return None
 
 
 def _content(path: Path) -> bytes:
     """Read a file, or give nothing if it cannot be read. Its own reader then says why."""
     with suppress(OSError), path.open("rb") as file:
-        return file.read(MAX_FILE_BYTES)
+        return file.read() if path.stat().st_size <= MAX_FILE_BYTES and path.is_file() else b""
     return b""
 
 

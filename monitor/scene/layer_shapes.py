@@ -214,7 +214,10 @@ def layer_shapes(
             result.complaints.append(f"no feature has {settings.by!r}; by can be one of: {', '.join(attributes)}")
     geometries = np.array([feature.geometry for feature in features], object)
     problems = footprint.problems(geometries)
-    result.complaints += [f"{describe(features[index])} is left out: {why}" for index, why in sorted(problems.items())]
+    result.complaints += [
+        f"{describe(features[index])} is left out: {features[index].problem or why}"
+        for index, why in sorted(problems.items())
+    ]
     geometries[list(problems)] = None
     styles, repeats = _StyleResolver(settings, number, result.complaints), Counter[bytes]()
     mixed = (shapely.get_type_id(geometries) >= shapely.GeometryType.MULTIPOLYGON).tolist()

@@ -16,8 +16,9 @@ from monitor import data
 from monitor.arrays import Array
 from monitor.background import BackgroundTask
 from monitor.config.layer import BuiltInLayer, LayerSection, layer_names
+from monitor.geofiles.companions import file_stamp
 from monitor.gis import footprint
-from monitor.gis.layer_file import Feature, file_stamp, labels_of, read_features
+from monitor.gis.layer_file import Feature, labels_of, read_features
 from monitor.scene.base_map import BaseMap, CellRequest, Delivery, features_at, reaches
 from monitor.scene.built_in import BUILT_IN, NUMBERS, look, themed
 from monitor.scene.cells import FIRST_ZOOM, LAST_ZOOM, ground_in_view, zoom_of

@@ -9,11 +9,11 @@ import numpy as np
 
 from feeds.errors import QuakeshadeError
 from feeds.evidence import Evidence
-from feeds.evidence_files import read_evidence
 from feeds.report import Report, RupturePlane, Scale
 from monitor.seismology.geodesy import Plane
 from monitor.seismology.rupture import Rupture
 from monitor.shaking.agency_map import AgencyMap, agency_map
+from monitor.shaking.evidence_layers import read_evidence_or_layer
 from monitor.store.event import Event, InferredRupture
 
 AGREEMENT = 0.5
@@ -97,7 +97,7 @@ def are_far_from(piece: Evidence, report: Report) -> bool:
 
 def read_observations(path: Path) -> Evidence:
     """Read a file of observations or a ShakeMap grid, for one command's use."""
-    content = read_evidence(path)
+    content = read_evidence_or_layer(path)
     if not (content.observations or content.grid):
         raise QuakeshadeError(f"{path}: it holds a rupture and no observations; give it with --rupture")
     return Evidence(id=path.name, source=path.name, packed=content.pack())

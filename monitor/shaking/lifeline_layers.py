@@ -11,8 +11,9 @@ import shapely
 from feeds.errors import QuakeshadeError
 from monitor.arrays import Array
 from monitor.config.layer import LayerSection, layer_names
+from monitor.geofiles.companions import file_stamp
 from monitor.gis import footprint
-from monitor.gis.layer_file import file_stamp, read_features
+from monitor.gis.layer_file import read_features
 from monitor.gis.pieces import Box
 from monitor.gis.shipped import table
 from monitor.language import translatable

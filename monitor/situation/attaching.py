@@ -41,13 +41,15 @@ def read_files(paths: Sequence[Path], event: Event | None, who: str, any_time: b
 
     A file revises any earlier one of the same name.
     """
-    from feeds.evidence_files import log, read_evidence
+    from feeds.evidence_files import log
+    from monitor.shaking.evidence_layers import read_evidence_or_layer
 
     pieces: dict[str, Offered] = {}
     for path in paths:
         log.addHandler(heard := BufferingHandler(sys.maxsize))
         try:
-            piece = Evidence(id=(name := plain(path.name)), source=name, who=who, packed=read_evidence(path).pack())
+            packed = read_evidence_or_layer(path).pack()
+            piece = Evidence(id=(name := plain(path.name)), source=name, who=who, packed=packed)
         finally:
             log.removeHandler(heard)
         if event:

@@ -39,7 +39,7 @@ class Viewer:
 
     def __init__(self, config: Config, has_password: bool, publish: Callable[[Edition], object]) -> None:
         try:
-            sites = config.sites.read(warn=lambda doubt: None)
+            sites = config.sites.read(warn=lambda doubt: None, note=lambda note: None)
         except QuakeshadeError:  # The file has been spoilt since the watch read it, and the watch will send its sites.
             sites = ()
         self.sites = sites if has_password else public_sites(sites)

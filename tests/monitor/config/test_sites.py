@@ -2,7 +2,7 @@ import pytest
 
 from feeds.errors import QuakeshadeError
 from monitor.config import read_config
-from monitor.config.sites import MAX_FILE_BYTES, Site, read_sites
+from monitor.config.sites import Site, read_sites
 
 SITES = (Site(name="Atatürk Barajı", longitude=38.32, latitude=37.48), Site(name="Port", longitude=-70.5, latitude=-33))
 CLEAN = "name,longitude,latitude\nAtatürk Barajı,38.32,37.48\nPort,-70.5,-33\n"
@@ -66,10 +66,10 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, text, words):
         read_sites(saved(tmp_path, text))
 
 
-def test_a_file_that_is_far_too_large_is_not_read(tmp_path):
+def test_a_vast_file_that_is_no_table_is_not_read(tmp_path):
     with (path := tmp_path / "sites.csv").open("wb") as file:
-        file.truncate(MAX_FILE_BYTES + 1)
-    with pytest.raises(QuakeshadeError, match="larger than the limit"):
+        file.truncate(65 << 20)
+    with pytest.raises(QuakeshadeError, match="longer than the limit"):
         read_sites(path)
 
 

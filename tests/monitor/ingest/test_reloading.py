@@ -1,19 +1,22 @@
 """Sites and rules are read again while a real ingest process runs, and its display follows."""
 
+import asyncio
 import json
 import time
 
 import pytest
+import shapely
 
 from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
-from monitor.config import read_config
+from monitor.config import Config, read_config
 from monitor.ingest.messages import Watch
 from monitor.ingest.process import IngestProcess
 from monitor.ingest.reloading import SHORTENED_S, Reloader
 from monitor.ui.console import Console
 from tests.support.alarms import just_now
 from tests.support.command import wait_until
+from tests.support.places import GIS_FILES, save_places
 from tests.support.stores import publish, quake
 
 HEADER = "name,longitude,latitude,type,alarm_at,action\n"
@@ -108,6 +111,28 @@ def test_a_file_that_has_only_lost_whole_rows_is_given_time_to_grow_again(reload
     (tmp_path / "sites.csv").write_text(HEADER + PLANT)
     assert reloader.read(SHORTENED_S / 2) is None
     assert [site.name for site in reloader.read(SHORTENED_S).sites] == ["Plant"]
+
+
+@pytest.mark.parametrize("name", GIS_FILES)
+async def test_every_kind_of_file_is_followed(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("monitor.ingest.reloading.LOOK_S", 0.01)
+    path = save_places(tmp_path / name, [shapely.Point(100, 30)], name=["Dam A"])
+    config = Config(sites={"file": path})
+    readings, troubles = asyncio.Queue(), []
+    task = asyncio.create_task(Reloader(config, None, config.sites.read()).run(readings.put, troubles.append))
+    assert (await asyncio.wait_for(readings.get(), 60)).rules is None
+    (new := tmp_path / "new").mkdir()
+    save_places(new / name, [shapely.Point(100, 30)], name=["Dam B"])
+    edited = name.replace(".shp", ".dbf") if name.endswith(".shp") else name
+    (new / edited).replace(tmp_path / edited)
+    assert [site.name for site in (await asyncio.wait_for(readings.get(), 60)).sites] == ["Dam B"]
+    task.cancel()
+    assert not any(troubles)
+
+
+def test_a_row_that_is_left_out_is_logged_on_reloading(reloader, tmp_path, caplog):
+    (tmp_path / "sites.csv").write_text(HEADER + PLANT + LINE + "Total\n")
+    assert len(reloader.read(0).sites) == 2 and "line 4, 'Total', is no place and was left out" in caplog.text
 
 
 def test_other_tables_are_left_alone_and_said_to_need_a_restart(reloader, tmp_path, caplog):
