@@ -81,8 +81,14 @@ class _Splitter:
         if not header and not self._places and counts:
             self._width = max(width, counts.most_common(1)[0][0])  # The user may name only the first columns.
         full = [(line, words) for line, words in worded if len(words) >= self._width]
-        texts = {index for line, words in full for index, word in enumerate(words) if _is_text(line[slice(*word)])}
+        self._named = {column.index for found in columns.values() for column in found}
+        place = min(self._places, default=self._width)
+        # After a place, the words of a row are not counted as its columns are.
+        before = [(at, line[slice(*word)]) for line, words in full for at, word in enumerate(words[:place])]
+        self._numbers = {at for at, word in before if self._places and _FIGURE.fullmatch(word)} - self._named
+        texts = {at for at, word in before if _is_text(word)} - self._numbers
         self._texts = (texts | self._places) - self._figures
+        self._is_uneven = len(counts) > 1 or self._width not in counts
         if header and self._try(header_spans(header), worded):
             self._is_padded = True
             explanation.tell("cells", "found by their place under the header")
@@ -112,7 +118,23 @@ class _Splitter:
                 f"it has {len(cells)} values for {self._width} columns, and is not aligned so as to show which are "
                 "blank; write NaN in each blank cell"
             )
+        if self._is_uneven and self._has_slid(cells):
+            raise ValueError("its words and figures do not fall in their columns; align the table, or save it as CSV")
         return cells
+
+    def _has_slid(self, cells: list[str]) -> bool:
+        """Tell whether a text of several words, or of none, may have moved a figure to another column."""
+        last_figure = max(self._figures, default=0)
+        if any(_is_text(cells[at]) for at in self._numbers if at < len(cells)):
+            return True
+        for at in (at for at in self._places if at < len(cells)):
+            if cells[at].split()[0].lower() in ("km", "mi"):
+                return True  # Its distance has gone to the column before.
+            if at < last_figure:
+                around = (cell for index, cell in enumerate(cells[:last_figure]) if index not in self._named)
+                if len(cells) != self._width or _FIGURE.fullmatch(cells[at]) or any(map(_is_text, around)):
+                    return True
+        return False
 
     def _units(self, line: str) -> list[str] | None:
         """Put each word of a short line under the one name that it stands below, if there is one for each."""
@@ -144,6 +166,8 @@ class _Splitter:
     def _try(self, spans: list[Span], sample: list[tuple[str, list[Span]]]) -> bool:
         """Take these as the columns' places, and tell whether nearly every row fits them."""
         self._spans = spans
+        if len({tuple(words) for _, words in sample}) > 1 and not any("  " in line for line, _ in sample):
+            return False  # With no run of blanks anywhere, words can fall under a name only by chance.
         return bool(spans) and sum(bool(self._placed(*row)) for row in sample) >= 0.8 * len(sample) > 0
 
     def _placed(self, line: str, words: Sequence[Span]) -> list[str] | None:

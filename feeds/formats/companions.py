@@ -83,7 +83,7 @@ def _names_zones(index: int, sample: Sample) -> bool:
 
 def _find_minutes_of_arc(columns: Columns, sample: Sample) -> None:
     angles = [columns[role][0] for role in _HEMISPHERES]
-    taken = {found[0].index for found in columns.values()}
+    taken = {found[0].index for role, found in columns.items() if role not in ("minute", "second")}
     free = {at for at in range(len(sample.table.headers)) if at not in taken and not sample.is_left_out(at)}
     if (
         not all(
@@ -127,4 +127,6 @@ def _find_hemispheres(columns: Columns, sample: Sample) -> None:
 def _adopt(columns: Columns, role: str, index: int, sample: Sample) -> None:
     for name, found in list(columns.items()):
         columns[name] = [column for column in found if column.index != index]
+        if not columns[name]:
+            del columns[name]
     columns[role] = [Column(index, sample.table.headers[index].strip(), role, role)]

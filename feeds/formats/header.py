@@ -43,6 +43,7 @@ def find(source: RawInput) -> Table | None:
     found, data_lines, header_line = None, 0, 0
     above: list[str] = []
     for number, line in islice(source.lines(), HEADER_LINES):
+        line = line.replace("\xa0", " ")
         for separator in _SEPARATORS:
             if separator in line and is_header(headers := _names(line[:20_000], separator), source):
                 found = _text_table(source, headers, separator, (number, line), quoted='"' in line)

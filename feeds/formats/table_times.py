@@ -18,7 +18,7 @@ from feeds.formats.vocabulary import AMBIGUOUS_ZONES, QUALIFIERS, WORDS, folded
 _CLOCK = r"[0-2]?\d:[0-6]?\d(:\d\d?([.,]\d*)?)? ?([ap]\.?m\.?)? ?(z|[a-z]{3,4}|[-+][\d:]+)?|[0-2]?\d[.h]\d\d[.m]\d\ds?"
 _CLOCK_IN_ANY_FORM = r".*\d:\d\d.*|[0-2]\d[0-5]\d[0-5]\d(\.\d*)?"
 _CLOCK_AS_A_NUMBER = r"(1?\d|0\d|2[0-3])[0-5]\d([0-5]\d(\.\d*)?)?|0[.,]\d{4,}"
-_DAY_ALONE = r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}|\d{4}年\d+月\d+日|\d{5}(\.0*)?)([t ]00:00(:00(\.0*)?)?)?"
+_DAY_ALONE = r"(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}(\.0)?|\d{4}年\d+月\d+日|\d{5}(\.0*)?)([t ]00:00(:00(\.0*)?)?)?"
 _HOURS, _MINUTES, _SECONDS = r"([01]?\d|2[0-4])(\.0)?", r"[0-5]?\d(\.0)?", r"[0-5]?\d([.,]\d*)?"
 _DAYS, _DAYS_TO_2050 = re.compile(r"\d{5}([.,]\d*)?"), 54_789
 _MONTH_DAY_HOUR = r"(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-3])"

@@ -149,7 +149,8 @@ def _counted(count: float) -> datetime:
 def _day(text: str, order: DateOrder) -> date:
     if text.startswith("-") or re.search(r"\bb\.?c|前", text):
         raise ValueError("it is before the year 1")
-    if re.fullmatch(r"\d{8}", text):
+    if re.fullmatch(r"\d{8}(\.0)?|\d\d([,. ])\d{3}\2\d{3}", text):  # A spreadsheet takes it for a number.
+        text = re.sub(r"\D", "", text)[:8]
         if not order:
             return date(int(text[:4]), int(text[4:6]), int(text[6:]))
         text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
