@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import bulletins, header, recognise, table, times, values, workbook
+from feeds.formats import bulletins, header, plugins, recognise, table, times, values, workbook
 from feeds.formats.delimited import BLANKS
 from feeds.formats.options import ReadOptions
-from feeds.formats.source import Records, examine
+from feeds.formats.source import RawInput, Records, examine
 from feeds.namesakes import Origin, origin_of, told_apart
 from feeds.report import Rejected, Report
 
@@ -56,7 +56,13 @@ def _records(path: Path, options: ReadOptions) -> Records:
             raise QuakeshadeError("it is miniSEED; give it to replay, render, situation or stations with --inventory")
     note = partial(log.warning, "%s: %s", path)
     source = examine(lambda: path.open("rb"), values.text(path.name), options, note, saved=True)
+    return plugins.read_after(partial(_read, path, signature, source), source)
+
+
+def _read(path: Path, signature: bytes, source: RawInput) -> Records:
     if signature.startswith(workbook.SIGNATURES):
+        if source.options.description:
+            raise QuakeshadeError("a [[format]] table describes text, not a workbook; save it as CSV, or use --columns")
         is_csz = b"events.csv" in signature  # ObsPy's zipped format.
         return (is_csz and bulletins.read(path, source)) or workbook.read_binary(source)
     if not source.head.strip():

@@ -1,12 +1,11 @@
 """These public feeds can be named by a word. A new one is a function and a line in PRESETS."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from feeds.afad import AfadService
 from feeds.catalogs import WOLFX_CHANNELS
-from feeds.delivery import Delivery
 from feeds.geonet import Archive, latest_quakes
 from feeds.products import USGS
 from feeds.providers import PROVIDERS
@@ -95,24 +94,12 @@ def _afad(locate: Locate, catalog: str) -> Parts:
     return Polling(AfadService(endpoint, catalog), INTERVAL_S), None
 
 
-class _Documents:
-    """These documents are fetched in turn at each poll."""
-
-    def __init__(self, documents: list[Document]) -> None:
-        self._documents = documents
-
-    async def pages(self, feed: str, since: float | None, now: float) -> AsyncIterator[Delivery]:
-        for document in self._documents:
-            async for page in document.pages(feed, since, now):
-                yield page
-
-
 def _polled(*urls: str) -> Callable[[Locate, str], Parts]:
     """Poll the first address, and the others apart from it, so that their failure leaves the feed up."""
 
     def build(locate: Locate, catalog: str) -> Parts:
         first, *others = (Document(locate(url), catalog) for url in urls)
-        return Polling(first, INTERVAL_S), Polling(_Documents(others), INTERVAL_S) if others else None
+        return Polling(first, INTERVAL_S), Polling(Documents(*others), INTERVAL_S) if others else None
 
     return build
 

@@ -8,6 +8,8 @@ import aiomqtt
 
 from feeds.catalogs import catalog_at
 from feeds.errors import QuakeshadeError
+from feeds.formats.description import Description
+from feeds.formats.options import ReadOptions
 from feeds.presets import PRESETS, SEEDLINK_PRESETS
 from feeds.products import ProductService
 from feeds.providers import event_service
@@ -29,6 +31,7 @@ def open_feed(
     client_id: str | None,
     name: str | None = None,
     catalog: str | None = None,
+    read_as: Description | str | None = None,
     address: str | None = None,
     interval_s: float | None = None,
     silence_s: float | None = None,
@@ -51,9 +54,11 @@ def open_feed(
                 f"{feed.name}: a SeedLink feed has no {'address' if address else 'catalog'}; remove it"
             )
     else:
-        feed = _open_url(source, client_id, catalog, access)
+        feed = _open_url(source, client_id, catalog, access, ReadOptions(read_as=read_as))
         if address:
             raise QuakeshadeError(f"{feed.name}: address is for a preset; a URL is its own address")
+    if read_as and not feed.options.read_as:
+        raise QuakeshadeError(f"{feed.name}: a preset, an FDSN service or SeedLink has its own format; remove format")
     if select and not isinstance(feed.transport, SeedLink):
         raise QuakeshadeError(f"{feed.name}: select chooses the channels of a SeedLink feed; remove it")
     if interval_s:
@@ -105,7 +110,7 @@ def _open_seedlink(source: str, select: tuple[str, ...], access: Access) -> Feed
     return Feed(source.lower() if preset else transport.endpoint.name, transport, silence_s=SILENCE_S)
 
 
-def _open_url(url: str, client_id: str | None, catalog: str | None, access: Access) -> Feed:
+def _open_url(url: str, client_id: str | None, catalog: str | None, access: Access, options: ReadOptions) -> Feed:
     scheme = url.partition("://")[0].lower()
     if scheme not in SCHEMES or "://" not in url:
         raise QuakeshadeError(
@@ -125,5 +130,5 @@ def _open_url(url: str, client_id: str | None, catalog: str | None, access: Acce
     elif scheme.startswith("ws"):
         transport = WebSocket(endpoint, catalog)
     else:
-        transport = Polling(Document(endpoint, catalog), INTERVAL_S)
-    return Feed(endpoint.name, transport)
+        transport = Polling(Document(endpoint, catalog, options=options), INTERVAL_S)
+    return Feed(endpoint.name, transport, options=options)

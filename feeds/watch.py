@@ -8,9 +8,10 @@ from typing import Any
 
 from feeds.delivery import Commit, Health, Judge
 from feeds.errors import QuakeshadeError
+from feeds.formats.options import ReadOptions
 from feeds.products import ProductService
 from feeds.transports.failure import Backoff, explain
-from feeds.transports.link import STEADY_S, Link, Transport
+from feeds.transports.link import BY_CONTENT, STEADY_S, Link, Transport
 from feeds.transports.polling import Polling
 
 
@@ -28,6 +29,8 @@ class Feed:
     """It runs beside the transport, through all of its connections, and brings reports that a broker holds back."""
     products: ProductService | None = None
     """It has the ShakeMaps and felt reports of this feed's earthquakes."""
+    options: ReadOptions = BY_CONTENT
+    """These say how its messages are read."""
 
 
 async def watch(
@@ -42,7 +45,7 @@ async def watch(
     """Run a feed, and any work `beside` it, until cancelled. `last_received` is when the store last heard from it."""
     # Name look-ups and MQTT connections block a thread each. A few dead hosts would use up the default pool.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(256, "feed"))
-    link = Link(feed.name, judge, commit, on_health, now, last_received)
+    link = Link(feed.name, judge, commit, on_health, now, last_received, feed.options)
     await run_together(_keep_connected(feed, link), *(run(link) for run in (feed.second_connection, beside) if run))
 
 

@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 
 from feeds.errors import QuakeshadeError
-from feeds.formats import header, jma, json_text, table, xml_text
+from feeds.formats import described_table, header, isf, jma, json_text, plugins, table, xml_text
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import HEAD_BYTES, MAX_MESSAGE_BYTES, RawInput, Records, examine
 from feeds.formats.warning_markers import count_warnings, looks_like_warning
@@ -37,7 +38,7 @@ def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) ->
         return
     count = rejects = warnings = 0
     try:
-        for record in recognise(source) or table.read([header.find(source) or header.named_by_user(source)], source):
+        for record in plugins.read_after(partial(_read_message, source), source):
             count += 1
             warnings += (record.warning or bool(getattr(record, "tsunami", None))) and not (
                 isinstance(record, Report) and record.test
@@ -48,7 +49,11 @@ def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) ->
     except QuakeshadeError as error:
         if not count:
             raise
-        yield Rejected(str(error), warning=count_warnings(payload) > warnings)
+        yield Rejected(str(error), warning=count_warnings(payload, options) > warnings)
+
+
+def _read_message(source: RawInput) -> Records:
+    return recognise(source) or table.read([header.find(source) or header.named_by_user(source)], source)
 
 
 def has_too_many_parts(payload: bytes) -> bool:
@@ -60,7 +65,8 @@ def has_too_many_parts(payload: bytes) -> bool:
 
 def recognise(source: RawInput) -> Records | None:
     """Return the records if the format announces itself. What is left can only be a table or a bulletin."""
-    for reader in (xml_text, json_text, jma):
+    own = source.options.description
+    for reader in (xml_text, json_text) if own else (isf, xml_text, json_text, jma):
         if reader.recognises(source.head):
             return reader.read(source)
-    return None
+    return described_table.read(source, own) if own else None

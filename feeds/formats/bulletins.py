@@ -1,4 +1,4 @@
-"""ObsPy reads these event formats for us: NDK, Nordic, ISF and the like. A file is read whole."""
+"""ObsPy reads these event formats for us: NDK, Nordic, GSE2 and the like. A file is read whole."""
 
 import glob
 import warnings
@@ -12,7 +12,7 @@ from feeds.formats.source import RawInput, Records, attempt
 from feeds.report import Rejected, Report
 
 # ObsPy is never left to detect a format itself: it would take tables from our own reader, and misread some.
-FORMATS = "NDK CMTSOLUTION SCARDEC FNETMT NORDIC IMS10BULLETIN GSE2 MCHEDR NLLOC_HYP HYPODDPHA EVT CSZ"
+FORMATS = "NDK CMTSOLUTION SCARDEC FNETMT NORDIC GSE2 MCHEDR NLLOC_HYP HYPODDPHA EVT CSZ"
 
 
 def read(path: Path, source: RawInput) -> Records | None:
@@ -62,7 +62,8 @@ def _report(event: Any, catalog: str) -> Report:
     if not event.origins:
         raise ValueError("an event has no origin")
     origin = event.preferred_origin() or event.origins[0]
-    size = event.preferred_magnitude() or next(iter(event.magnitudes), None)
+    own = (each for each in event.magnitudes if each.origin_id == origin.resource_id)
+    size = event.preferred_magnitude() or next(own, None) or next(iter(event.magnitudes), None)
     time = times.seconds(origin.time.datetime)
     latitude, longitude = values.latitude(origin.latitude), values.longitude(origin.longitude)
     depth_km, magnitude = values.depth_from_metres(origin.depth), values.magnitude(size.mag) if size else None

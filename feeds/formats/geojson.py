@@ -1,13 +1,15 @@
 """These records have column names for keys: the GeoJSON of USGS, EMSC, GeoNet and INGV, and AFAD's flat JSON."""
 
+import logging
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from feeds.errors import OptionNeeded
-from feeds.formats import native, times, values
-from feeds.formats.columns import identify, missing
+from feeds.formats import explanation, native, times, values
+from feeds.formats.columns import identify, known_layout, missing
 from feeds.formats.delimited import MAX_COLUMNS
 from feeds.formats.layout import Layout
 from feeds.formats.optional_fields import OptionalFields
@@ -15,6 +17,11 @@ from feeds.formats.options import ReadOptions
 from feeds.formats.source import MALFORMED
 from feeds.report import Rejected, Report
 
+log = logging.getLogger(__name__)
+
+_CLOCK = re.compile(r"\s*\d\d?:\d\d(:[\d.]+)?[ a-zA-Z]{0,6}")
+_ZONED_CLOCK = re.compile(r":\d\d(\.\d+)? ?(?![ap]\.?m)([a-z]|[-+]\d)", re.IGNORECASE)
+_known_layout = lru_cache(maxsize=64)(known_layout)
 _DESCRIPTIVE = ("place", "type", "magnitude_type", "agency", "aliases")
 
 
@@ -57,8 +64,53 @@ def read_emsc_frame(frame: dict[str, Any], catalog: str, options: ReadOptions, s
     return read_feature(feature, catalog, options, saved)
 
 
-def read_record(record: dict[str, Any], catalog: str, options: ReadOptions, saved: bool) -> list[Report | Rejected]:
-    return _read(_layout(tuple(record), options, ()), [*record.values(), None, None, None, None, None], catalog, saved)
+def read_record(
+    record: dict[str, Any], catalog: str, options: ReadOptions, saved: bool, nested: bool = False
+) -> list[Report | Rejected]:
+    """Read a flat record. One that was found `nested` in an unknown message must state its zone."""
+    layout = _layout(tuple(record), options, ())
+    found = _read(layout, [*record.values(), None, None, None, None, None], catalog, saved)
+    explanation.tell("format", "JSON records with column names for keys")
+    if isinstance(found[0], Report) and (time := found[0].origin_time) is not None:
+        _check_time(record, layout, time, options, nested, catalog)
+    return found
+
+
+def _check_time(
+    record: dict[str, Any], layout: Layout, time: float, options: ReadOptions, nested: bool, catalog: str
+) -> None:
+    """Raise if the time of day was left over, and tell of a zone that was assumed."""
+    cells, columns = list(record.values()), layout.columns
+    dated = [columns[role][0] for role in ("date", "time", "hour") if role in columns]
+    if time % 900 == 0 and len(dated) == 1 and "hour" not in columns and ":" not in str(cells[dated[0].index]):
+        for key, value in record.items():
+            if isinstance(value, str) and _CLOCK.fullmatch(value):
+                raise OptionNeeded(f"its time of day may be in {values.quoted(key)}; if so, give --columns KEY=time")
+    if "zone" in columns or any(column.zone or _states_zone(cells[column.index]) for column in dated):
+        explanation.tell("time zone", "as each time or its key states")
+    elif options.timezone:
+        explanation.tell("time zone", f"{options.timezone}, as --timezone says")
+    elif known := _known_layout(tuple(record)):
+        explanation.tell("time zone", f"{known[1]}, as in {known[0]}")
+    elif nested:
+        raise OptionNeeded("its time states no zone; give --timezone, or timezone in a [[format]] table")
+    else:
+        explanation.tell("time zone", "UTC, which is assumed")
+        _warn_of_zone(catalog)
+
+
+def _states_zone(value: Any) -> bool:
+    try:
+        return times.written(value, "dmy").tzinfo is not None
+    except ValueError:
+        return _ZONED_CLOCK.search(str(value)[:100]) is not None
+
+
+@lru_cache(maxsize=64)
+def _warn_of_zone(catalog: str) -> None:
+    """Warn once for each file or feed."""
+    way_out = "if they are in another, give --timezone, or timezone in a [[format]] table"
+    log.warning("%s: its times state no zone and were read as UTC; %s", catalog, way_out)
 
 
 def _read(layout: Layout, cells: list[Any], catalog: str, saved: bool) -> list[Report | Rejected]:
@@ -95,5 +147,10 @@ def _layout(keys: tuple[str, ...], options: ReadOptions, fallbacks: tuple[str, .
     if lacking and not ("id" in columns and columns.keys() & {"status", "type", "cancelled"}):  # Else it may cancel.
         raise ValueError(f"it has no {' or '.join(lacking)} among its keys {values.quoted(', '.join(keys))}")
     dated = [*columns.get("date", ()), *columns.get("time", ())]
-    zone = times.read_zone(options.timezone) if options.timezone else UTC
-    return Layout(columns, zone, dated[0].date_order if dated else None, options.unknown)
+    known = _known_layout(keys)
+    given = times.read_zone(options.timezone) if options.timezone else known[1] if known else UTC
+    zone = next((column.zone for column in dated if column.zone), given)
+    layout = Layout(columns, zone, dated[0].date_order if dated else None, options.unknown)
+    if "zone" in columns and not fallbacks:  # The USGS's `tz` is the zone at the epicentre, not that of its time.
+        layout.zone_column = columns["zone"][0]
+    return layout

@@ -23,6 +23,8 @@ from feeds.report import Rejected, Report
 _CHUNK = 2**16
 _decoder = json.JSONDecoder(strict=False)
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_CALL = re.compile(r'\s*[\w.$]{0,100}\((?=\s*(?:\[\s*)?\{\s*")')
+"""A reply that is meant for a web page's script, as CENC's is, wraps its JSON in a call."""
 _GAP = re.compile(r"\s*")
 _GAP_IN_LIST = re.compile(r"[\s,]*")
 _OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+\Z', re.DOTALL)
@@ -32,12 +34,16 @@ _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 
 
 def recognises(head: str) -> bool:
-    return bool(_START.match(head)) or _is_json_lines(head)
+    return bool(_START.match(head) or _CALL.match(head)) or _is_json_lines(head)
 
 
 def read_clean_message(payload: bytes, catalog: str, options: ReadOptions) -> list[Report] | None:
     """Read the usual message, one sound object, quickly. Return None for anything else, and for a long collection."""
-    if payload[:1] != b"{" or (len(payload) > HEAD_BYTES and b'"features"' in payload):
+    if (
+        payload[:1] != b"{"
+        or isinstance(options.read_as, str)
+        or (len(payload) > HEAD_BYTES and b'"features"' in payload)
+    ):
         return None
     try:
         records = list(json_records.read(_load(payload.decode()), None, catalog, options, saved=False))
@@ -48,12 +54,17 @@ def read_clean_message(payload: bytes, catalog: str, options: ReadOptions) -> li
 
 
 def read(source: RawInput) -> Records:
-    if _is_json_lines(source.head):
+    if call := _CALL.match(source.head):
+        with source.text() as stream:
+            inner = stream.read(MAX_MESSAGE_BYTES)[call.end() :].rstrip().removesuffix(";").removesuffix(")")
+        for line, value in _values(io.StringIO(inner)):
+            yield from json_records.read(value, line, source.catalog, source.options, source.saved)
+    elif _is_json_lines(source.head):
         for line, text in source.lines(MAX_MESSAGE_BYTES):
             try:
                 value = _load(text)
             except (ValueError, QuakeshadeError) as error:
-                warning = looks_like_warning(text.encode(errors="replace"))
+                warning = looks_like_warning(text.encode(errors="replace"), source.options)
                 yield Rejected(f"it is not valid JSON: {getattr(error, 'msg', error)}", line, warning)
             else:
                 if isinstance(value, str) and xml_text.recognises(value):

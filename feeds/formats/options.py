@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from feeds.formats.description import Description
+
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
@@ -13,3 +15,9 @@ class ReadOptions:
     """These name the columns of a table with no header."""
     unknown: tuple[tuple[str, str], ...] = ()
     """Each pair is a column and the value that stands for unknown in it."""
+    read_as: Description | str | None = None
+    """The input is read by this description, or by the plug-in of this name, and is not recognised by its content."""
+
+    @property
+    def description(self) -> Description | None:
+        return self.read_as if isinstance(self.read_as, Description) else None

@@ -3,11 +3,10 @@
 Times are Japanese.
 """
 
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from feeds.formats import times, values
+from feeds.formats import jma_words, times, values
 from feeds.formats.optional_fields import OptionalFields
 from feeds.report import Intensity, Rejected, Report
 from feeds.tsunami import TsunamiArea, TsunamiLevel, TsunamiMessage
@@ -17,8 +16,6 @@ Message = dict[str, Any]
 _REPORT, _TSUNAMI, _WARNING = 551, 552, 556
 _GRADES: dict[str, TsunamiLevel] = {"MajorWarning": "major", "Warning": "warning", "Watch": "advisory"}
 """P2PQuake's "Watch" is 津波注意報, which JMA calls an advisory."""
-_HEIGHTS = {"巨大": "huge", "高い": "high", "10m超": "over 10 m", "0.2m未満": "under 0.2 m"}
-_SERIES = "jma-tsunami"
 _NO_POSITION, _UNKNOWN = -200, -1
 _SHINDO = {10: "1", 20: "2", 30: "3", 40: "4", 45: "5-", 46: "5-", 50: "5+", 55: "6-", 60: "6+", 70: "7"}
 
@@ -52,11 +49,13 @@ def read(message: Message, catalog: str, saved: bool) -> list[Report | Rejected]
         return []
     optional = OptionalFields(catalog, saved)
     solution = _solution(earthquake["time"], earthquake["hypocenter"], optional)
+    comment = comments.get("freeFormComment") if isinstance(comments := message.get("comments"), dict) else None
     report = Report(
         catalog=catalog,
         # There is no event id. The messages about one earthquake share its minute and the name of its region.
         event_id=f"{times.iso(solution['origin_time'])[:16]}Z-{solution['place']}",
         to_the_minute=solution["origin_time"] % 60 == 0,
+        event_type=jma_words.event_type(comment, solution["magnitude"]),
         agency="JMA",
         updated_time=optional.time("issue.time", issue.get("time"), times.JAPAN) if isinstance(issue, dict) else None,
         max_intensity=_highest("maxScale", [earthquake.get("maxScale")], optional),
@@ -73,7 +72,7 @@ def _warning(message: Message, optional: OptionalFields) -> list[Report | Reject
     if not cancelled:
         earthquake = message["earthquake"]
         solution = _solution(earthquake["originTime"], earthquake["hypocenter"], optional)
-        if earthquake.get("condition") == "仮定震源要素":
+        if earthquake.get("condition") == jma_words.ASSUMED_HYPOCENTRE:
             solution |= {"assumed_hypocentre": True, "magnitude": None}
     areas: list[Any] = optional.read("areas", list, message.get("areas") or ()) or []
     ranges = optional.each("areas", lambda area: (area.get("scaleFrom"), area.get("scaleTo")), areas)
@@ -101,12 +100,12 @@ def _tsunami(message: Message, optional: OptionalFields) -> list[Report | Reject
     issued = optional.time("issue.time", issue.get("time"), times.JAPAN) if isinstance(issue, dict) else None
     report = Report(
         catalog=optional.catalog,
-        event_id=_SERIES,
+        event_id=jma_words.TSUNAMI_SERIES,
         agency="JMA",
         updated_time=issued or optional.time("time", message.get("time"), times.JAPAN),
         cancelled=cancelled,
         test=optional.flag("test", message.get("test")),
-        tsunami=TsunamiMessage(areas=areas, series=_SERIES),
+        tsunami=TsunamiMessage(areas=areas, series=jma_words.TSUNAMI_SERIES),
     )
     return optional.finish(report)
 
@@ -115,11 +114,10 @@ def _tsunami_area(area: Any, optional: OptionalFields) -> TsunamiArea:
     """Read one forecast region. What cannot be read of it makes it the more alarming, and costs no other."""
     area = area if isinstance(area, dict) else {}
     first, most = (one if isinstance(one := area.get(key), dict) else {} for key in ("firstHeight", "maxHeight"))
-    height = unicodedata.normalize("NFKC", optional.text("maxHeight", most.get("description")))
     return TsunamiArea(
         name=optional.text("name", area.get("name")),
         level=_GRADES.get(optional.text("grade", area.get("grade")), "unknown"),
-        height=_HEIGHTS.get(height) or height.replace("m", " m"),
+        height=jma_words.tsunami_height(optional.text("maxHeight", most.get("description"))),
         arrival_time=optional.time("arrivalTime", first.get("arrivalTime"), times.JAPAN),
         imminent=optional.flag("immediate", area.get("immediate")) or bool(first.get("condition")),
     )

@@ -3,6 +3,7 @@
 import re
 
 from feeds.formats.cap_tsunami import TSUNAMI_WORDS
+from feeds.formats.options import ReadOptions
 
 _END_BYTES = 2**16
 """This much of each end of a long message is looked at. Its middle is contours or further records."""
@@ -16,6 +17,7 @@ _COUNTED = [
         rb'"type"\s*:\s*"\w+_eew"',
         r'"Title"\s*:\s*"緊急地震速報'.encode(),
         rb'"code"\s*:\s*"?55[26]\b',
+        r"Control>\s*<(?:\w+:)?Title>\s*(?:緊急地震速報(?!配信テスト)|津波警報)".encode(),
         rb'"quakeshade_tsunami"',
         rb"<(?:\w+:)?event_message\b",
     )
@@ -36,18 +38,19 @@ _TESTS = [
         rb'"test"(?i:%b)' % _TRUE,
         rb'"isTraining"(?i:%b)' % _TRUE,
         r'"Status"\s*:\s*"(?:訓練|試験)"'.encode(),
+        r"Status>\s*(?:訓練|試験)\s*<".encode(),
         rb"""category\s*=\s*["']\s*(?i:test)""",
         rb"status>\s*(?i:exercise|system|test|draft)\s*<",
     )
 ]
 
 
-def looks_like_warning(payload: bytes) -> bool:
+def looks_like_warning(payload: bytes, options: ReadOptions | None = None) -> bool:
     """Say whether a message that cannot be parsed may well hold an early warning that is not a test."""
-    return count_warnings(payload) > 0
+    return count_warnings(payload, options) > 0
 
 
-def count_warnings(payload: bytes) -> int:
+def count_warnings(payload: bytes, options: ReadOptions | None = None) -> int:
     """Estimate how many early warnings a message holds, without those that it marks as tests."""
     if len(payload) > 2 * _END_BYTES:
         payload = payload[:_END_BYTES] + b" " + payload[-_END_BYTES:]
@@ -55,6 +58,8 @@ def count_warnings(payload: bytes) -> int:
     text = payload.translate(None, b"\0\\")
     counts = [len(marker.findall(text)) for marker in _COUNTED]
     counts += [any(marker in text for marker in _REPEATED), _is_cap_warning(text), _is_cap_tsunami(text)]
+    if options and options.description:
+        counts.append(options.description.may_be_warning(text))
     if b'"quakeshade"' in text:
         # We write `serial` before `warning`, so it is all that is left of some warnings that were cut short.
         counts.append(len(_OUR_WARNING.findall(text)) if b'"warning"' in text else b'"serial"' in text)

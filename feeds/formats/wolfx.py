@@ -1,9 +1,9 @@
-"""Wolfx relays Japanese and Chinese warnings and earthquake lists. Times are local, and do not say so."""
+"""Wolfx relays Japanese, Chinese and Taiwanese warnings, and earthquake lists. Times are local, and do not say so."""
 
 import re
 from typing import Any
 
-from feeds.formats import times, values
+from feeds.formats import explanation, jma_words, times, values
 from feeds.formats.optional_fields import OptionalFields
 from feeds.formats.source import MALFORMED
 from feeds.report import Intensity, Rejected, Report
@@ -13,11 +13,22 @@ Message = dict[str, Any]
 ENTRY = "wolfx entry"
 _WARNING_KEYS = {"Serial", "ReportNum", "isCancel", "Magunitude", "AnnouncedTime", "HypoCenter"}
 _CHINESE_KEYS = {"ReportNum", "ReportTime", "HypoCenter"}
-_TEST_STATUSES = ("訓練", "試験")
+_OWN_KEYS = {"ReportNum", "Magunitude"}
+"""No other sender spells its keys so."""
 
 
 def is_warning(message: Message) -> bool:
-    return "EventID" in message and not _WARNING_KEYS.isdisjoint(message)
+    if "EventID" in message:
+        return not _WARNING_KEYS.isdisjoint(message)
+    return not _OWN_KEYS.isdisjoint(message) or _is_taiwanese(message)
+
+
+def _is_taiwanese(message: Message) -> bool:
+    """Tell Taiwan's warning by its type or, since only the WebSocket sends that, by an ID in place of the EventID."""
+    if "type" in message:
+        return bool(message["type"] == "cwa_eew")
+    is_marked = not _OWN_KEYS.isdisjoint(message) or {"HypoCenter", "isCancel"} <= message.keys()
+    return is_marked and "ID" in message and "EventID" not in message and "Serial" not in message
 
 
 def is_real_warning(message: Message) -> bool:
@@ -36,11 +47,15 @@ def entries(message: Message) -> list[Any]:
 
 
 def read_warning(message: Message, catalog: str) -> list[Report | Rejected]:
-    japanese = "ReportNum" not in message and ("Serial" in message or _CHINESE_KEYS.isdisjoint(message))
-    zone = times.JAPAN if japanese else times.CHINA
+    taiwanese = _is_taiwanese(message)
+    japanese = not taiwanese and "ReportNum" not in message
+    japanese = japanese and ("Serial" in message or _CHINESE_KEYS.isdisjoint(message))
+    agency, zone = ("JMA", times.JAPAN) if japanese else ("CWA" if taiwanese else "CEA", times.CHINA)
+    explanation.tell("format", f"Wolfx's early warning from {agency}, in {zone}")
+    key = "ID" if taiwanese and "EventID" not in message else "EventID"
     # Sichuan and Fujian add the report's number to the identifier.
-    if not (event_id := values.text(message["EventID"]).partition("_")[0]):
-        raise ValueError("it has no EventID")
+    if not (event_id := values.text(message[key]).partition("_")[0]):
+        raise ValueError(f"it has no {key}")
     optional = OptionalFields(catalog, saved=False)
     cancelled = optional.flag("isCancel", message.get("isCancel"))
     assumed = optional.flag("isAssumption", message.get("isAssumption"))
@@ -60,7 +75,7 @@ def read_warning(message: Message, catalog: str) -> list[Report | Rejected]:
         catalog=catalog,
         event_id=event_id,
         place=optional.text("place", message.get("Hypocenter", message.get("HypoCenter"))),
-        agency="JMA" if japanese else "CEA",
+        agency=agency,
         serial=optional.read(serial, values.integer, message.get(serial), "serial"),
         updated_time=optional.time(issued, message.get(issued), zone),
         cancelled=cancelled,
@@ -68,7 +83,7 @@ def read_warning(message: Message, catalog: str) -> list[Report | Rejected]:
         warning=True,
         final=optional.flag("isFinal", message.get("isFinal")),
         assumed_hypocentre=assumed,
-        max_intensity=optional.read("MaxIntensity", _intensity, message.get("MaxIntensity"), japanese),
+        max_intensity=optional.read("MaxIntensity", _intensity, message.get("MaxIntensity"), japanese or taiwanese),
         **solution,
     )
     return optional.finish(report)
@@ -101,7 +116,7 @@ def read_entry(marked: Message, catalog: str, saved: bool) -> list[Report | Reje
 
 def _has_test_status(message: Message) -> bool:
     issue = message.get("Issue")
-    return isinstance(issue, dict) and issue.get("Status") in _TEST_STATUSES
+    return isinstance(issue, dict) and issue.get("Status") in jma_words.TEST_STATUSES
 
 
 def _is_unlocated(*position: Any) -> bool:
@@ -124,10 +139,10 @@ def _depth(value: Any) -> float | None:
     return 0.0 if value == "ごく浅い" else values.depth(value)
 
 
-def _intensity(value: Any, japanese: bool) -> Intensity | None:
+def _intensity(value: Any, is_shindo: bool) -> Intensity | None:
     if values.is_blank(value):
         return None
-    if japanese:
-        return values.shindo(value)
+    if is_shindo:  # Taiwan's scale has Japan's ten classes, and writes 4 as 4級.
+        return values.shindo(values.text(value).removesuffix("級"))
     intensity = values.intensity("china", value)
     return intensity if intensity.value > 0 else None

@@ -47,6 +47,18 @@ def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
+def as_json(element: Element) -> Any:
+    """Return an element's text, or an object of its attributes and children, with a list for a name that repeats."""
+    if not (len(element) or element.attrib):
+        return (element.text or "").strip()
+    members: dict[str, list[Any]] = {f"@{name.rpartition('}')[2]}": [text] for name, text in element.items()}
+    for child in element.iterchildren("{*}*"):
+        members.setdefault(local_name(child), []).append(as_json(child))
+    if text := (element.text or "").strip():
+        members["#text"] = [text]
+    return {name: found if len(found) > 1 else found[0] for name, found in members.items()}
+
+
 def discard(element: Element) -> None:
     """Free an element that has been read, and whatever came before it."""
     element.clear()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import logging
 import ssl
 import zlib
 from collections.abc import Mapping
@@ -19,6 +20,9 @@ from feeds.transports.failure import Unavailable, unreachable
 POLL_PATIENCE_S = 60.0
 LONGEST_RETRY_AFTER_S = 3600.0
 REDIRECTS = 5
+
+# It would log each URL whole, and a query can hold a key.
+logging.getLogger("httpx").setLevel(logging.WARNING)
 
 _system_tls = functools.cache(ssl.create_default_context)
 

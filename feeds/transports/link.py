@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from feeds.catalogs import with_wolfx_channel
 from feeds.delivery import Commit, Delivery, Health, Judge
 from feeds.formats import MAX_MESSAGE_BYTES, looks_like_warning, parse
+from feeds.formats.options import ReadOptions
 from feeds.report import Rejected, Report
 from feeds.transports.failure import explain, plain
 
@@ -27,6 +28,8 @@ STEADY_S = 10.0
 """A connection on which the far end still answers after this long was a success."""
 MOST_DROPS = 3
 """After so many connections in a row that were no success, being let in no longer brings the feed up."""
+BY_CONTENT = ReadOptions()
+"""A feed with no format of its own has each message recognised by its content."""
 
 
 class Message(NamedTuple):
@@ -36,22 +39,24 @@ class Message(NamedTuple):
     backfill: bool = False
 
 
-async def read(feed: str, catalog: str, messages: Iterable[Message]) -> list[Delivery]:
+async def read(
+    feed: str, catalog: str, messages: Iterable[Message], options: ReadOptions = BY_CONTENT
+) -> list[Delivery]:
     """Parse in a thread, so that no payload holds up another feed."""
-    return await asyncio.to_thread(lambda: [_read(feed, catalog, *message) for message in messages])
+    return await asyncio.to_thread(lambda: [_read(feed, catalog, *message, options) for message in messages])
 
 
-def _read(feed: str, catalog: str, payload: bytes, backfill: bool) -> Delivery:
+def _read(feed: str, catalog: str, payload: bytes, backfill: bool, options: ReadOptions = BY_CONTENT) -> Delivery:
     reports: list[Report] = []
     rejects: list[Rejected] = []
     try:
-        for record in parse(payload, catalog):
+        for record in parse(payload, catalog, options):
             if isinstance(record, Report):
                 reports.append(with_wolfx_channel(record, payload))
             else:
                 rejects.append(record)
     except Exception as error:  # Even for a bug of ours: a broker would send this message first for ever.
-        reject = Rejected(explain(error), warning=looks_like_warning(payload))
+        reject = Rejected(explain(error), warning=looks_like_warning(payload, options))
         kept = payload[:1024] if len(payload) > MAX_MESSAGE_BYTES else payload
         return Delivery(feed, kept, (), (reject,), backfill, unreadable=True)
     return Delivery(feed, payload, tuple(reports), tuple(rejects), backfill)
@@ -68,7 +73,9 @@ class Link:
         on_health: Callable[[Health], None],
         now: Callable[[], float],
         last_received: float | None,
+        options: ReadOptions = BY_CONTENT,
     ) -> None:
+        self.options = options
         self.feed, self.now, self.last_received = feed, now, last_received
         self._judge, self._commit, self.on_health = judge, commit, on_health
         self.health = Health(feed, "connecting", now())
@@ -149,7 +156,7 @@ class Link:
     async def receive(self, catalog: str, messages: Iterable[Message]) -> asyncio.Future[None]:
         """Read these and deliver them."""
         with self.busy():
-            return await self.deliver(await read(self.feed, catalog, messages))
+            return await self.deliver(await read(self.feed, catalog, messages, self.options))
 
     async def deliver(self, deliveries: Sequence[Delivery]) -> asyncio.Future[None]:
         """Have these judged, and then stored. The result completes once they are on disk, and need not be awaited."""

@@ -182,8 +182,9 @@ class Subscription:
             if kind == "hubs":
                 found = [self._read_status(one, link, judged) for one in publications]
             elif kind in ("", "reports"):
+                messages = [Message(one.payload, one.retained) for one in publications]
                 with link.busy():
-                    found = await read(link.feed, self.catalog, [Message(p.payload, p.retained) for p in publications])
+                    found = await read(link.feed, self.catalog, messages, link.options)
             else:
                 continue
             found = [replace(one, arrived=time) for one, time in zip(found, times, strict=True)]

@@ -7,10 +7,11 @@ from typing import Protocol
 
 from feeds.delivery import FRESH_S, Delivery
 from feeds.errors import QuakeshadeError
+from feeds.formats.options import ReadOptions
 from feeds.report import Rejected, Report
 from feeds.transports import http
 from feeds.transports.endpoint import Endpoint
-from feeds.transports.link import Link, Message, read
+from feeds.transports.link import BY_CONTENT, Link, Message, read
 
 INTERVAL_S = 60.0
 
@@ -25,7 +26,14 @@ class PageSource(Protocol):
 class Document:
     """A document is one URL, fetched with conditional requests."""
 
-    def __init__(self, endpoint: Endpoint, catalog: str, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        catalog: str,
+        headers: Mapping[str, str] | None = None,
+        options: ReadOptions = BY_CONTENT,
+    ) -> None:
+        self._options = options
         self._endpoint, self._catalog, self._headers = endpoint, catalog, headers or {}
         self._conditions: dict[str, str] = {}
 
@@ -36,7 +44,7 @@ class Document:
         if reply.status not in (200, 204):
             raise reply.failure()
         self._conditions = {}
-        [page] = await read(feed, self._catalog, [Message(reply.body)])
+        [page] = await read(feed, self._catalog, [Message(reply.body)], self._options)
         yield page
         if not page.unreadable:
             self._conditions = reply.conditions()

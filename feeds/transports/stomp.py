@@ -133,7 +133,8 @@ class Stomp:
 
     async def _deliver(self, messages: list[Frame], link: Link, waited: bool) -> asyncio.Future[None]:
         with link.busy():
-            found = iter(await read(link.feed, self.catalog, [Message(m.body) for m in messages if not m.too_large]))
+            bodies = [Message(one.body) for one in messages if not one.too_large]
+            found = iter(await read(link.feed, self.catalog, bodies, link.options))
         deliveries = []
         for message in messages:
             delivery = replace(_too_large(message, link) if message.too_large else next(found), arrived=link.now())

@@ -16,6 +16,7 @@ from feeds.formats import values
 from feeds.formats.options import ReadOptions
 from monitor.config import Config, read_config
 from monitor.config.feed import FeedSection
+from monitor.config.format import format_named
 from monitor.config.sites import Site
 from monitor.config.store import Bounds, checked_bounds
 from monitor.ingest.messages import Replay
@@ -197,7 +198,7 @@ def terrain_options(command: Command) -> Command:
 
 
 def read_options(command: Command) -> Command:
-    """Pass `options`: how to read catalogues that leave things unsaid."""
+    """Pass `options`: how to read catalogues that leave things unsaid. This goes below `config_options`."""
 
     @click.option("--timezone", metavar="ZONE", help="The zone of times that state none: Asia/Shanghai, +08:00.")
     @click.option(
@@ -206,10 +207,17 @@ def read_options(command: Command) -> Command:
     @click.option(
         "--unknown", type=_placeholder, multiple=True, metavar="COLUMN=VALUE", help="A placeholder for unknown."
     )
+    @click.option("--read-as", metavar="NAME", help="A [[format]] of the configuration, or a plug-in's format.")
     @functools.wraps(command)
-    def wrapper(timezone: str | None, columns: str, unknown: tuple[tuple[str, str], ...], **rest: Any) -> Any:
+    def wrapper(
+        timezone: str | None, columns: str, unknown: tuple[tuple[str, str], ...], read_as: str | None, **rest: Any
+    ) -> Any:
+        try:
+            format_ = format_named(read_as, rest["config"].format if "config" in rest else ()) if read_as else None
+        except ValueError as error:
+            raise click.UsageError(f"--read-as: {error}") from None
         names = tuple(name.strip() for name in columns.split(",")) if columns else ()
-        return command(options=ReadOptions(timezone, names, unknown), **rest)
+        return command(options=ReadOptions(timezone, names, unknown, read_as=format_), **rest)
 
     return wrapper
 

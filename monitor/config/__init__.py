@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from feeds.errors import QuakeshadeError
 from monitor.config.alarms import AlarmsSection
@@ -12,6 +12,7 @@ from monitor.config.belts import BeltsSection
 from monitor.config.display import DisplaySection
 from monitor.config.errors import describe_errors, describe_syntax_error
 from monitor.config.feed import FeedSection
+from monitor.config.format import FormatSection
 from monitor.config.hub import HubSection
 from monitor.config.impact import ImpactSection
 from monitor.config.layer import LayerSection, MapSection
@@ -31,6 +32,7 @@ class Config(Section):
     """A Config holds every table of the configuration file."""
 
     store: StoreSection = Field(default_factory=StoreSection)
+    format: tuple[FormatSection, ...] = ()
     feed: tuple[FeedSection, ...] = ()
     display: DisplaySection = Field(default_factory=DisplaySection)
     terrain: TerrainSection = Field(default_factory=TerrainSection)
@@ -44,6 +46,19 @@ class Config(Section):
     stations: StationsSection = Field(default_factory=StationsSection)
     hub: HubSection = Field(default_factory=HubSection)
     web: WebSection = Field(default_factory=WebSection)
+
+    @field_validator("format")
+    @classmethod
+    def _named_apart(cls, formats: tuple[FormatSection, ...]) -> tuple[FormatSection, ...]:
+        if len({one.name for one in formats}) < len(formats):
+            raise ValueError("two formats have the same name; give each a name of its own")
+        return formats
+
+    @field_validator("feed")
+    @classmethod
+    def _with_formats(cls, feeds: tuple[FeedSection, ...], info: ValidationInfo) -> tuple[FeedSection, ...]:
+        formats = info.data.get("format")  # They are absent if one is wrong, which is an error of its own.
+        return feeds if formats is None else tuple(one.with_format(formats) for one in feeds)
 
     def overriding(self, table: str, **keys: object) -> Self:
         """Return a copy with these keys of one table replaced. None, a flag that was not given, replaces nothing."""

@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+import logging
 from contextlib import suppress
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from feeds.errors import QuakeshadeError
 from feeds.sources import open_feed
 from tests.support.agencies import FdsnService, Quake, emsc_feature, geonet_geojson, seconds, usgs_geojson
+from tests.support.agency_lists import LISTS, ORIGIN, solution_of
+from tests.support.messages import solution
 from tests.support.tsunami import jma
 from tests.support.watching import until
 
@@ -99,7 +103,7 @@ async def test_geonets_service_waits_while_the_api_cannot_say_what_it_lists(web_
     assert [(report.event_id, report.magnitude) for report in watcher.reports] == [("revised", 6.4), ("unlisted", 4)]
 
 
-@pytest.mark.parametrize("preset", ["gfz", "ingv"])
+@pytest.mark.parametrize("preset", ["gfz", "ingv", "sed"])
 async def test_a_polled_service_shows_a_revision_and_pages_through_a_gap(web_server, watching, preset):
     service = FdsnService(preset, [Quake(str(number), NOW - 200 * number) for number in range(1, 1201)])
     server = web_server(service)
@@ -159,7 +163,9 @@ def wolfx(channel, name):
     warning = {"EventID": name, "Latitude": 30.0, "Longitude": 120.0, "Depth": 20}
     if channel == "jma_eew":
         return warning | {"OriginTime": "2025/03/05 12:00:00", "Serial": 3, "Magunitude": 5.0, "isCancel": False}
-    spelling = {"EventID": f"{name}_3", "Magunitude": 5.0} if channel == "sc_eew" else {"Magnitude": 5.0}
+    spelling = {"EventID": f"{name}_3", "Magunitude": 5.0} if channel in ("sc_eew", "fj_eew") else {"Magnitude": 5.0}
+    if channel == "cwa_eew":
+        spelling = {"ID": warning.pop("EventID"), "Magunitude": 5.0}
     return warning | {"OriginTime": "2025-03-05 11:00:00", "ReportNum": 3, **spelling}
 
 
@@ -167,6 +173,9 @@ WOLFX = [
     ("wolfx-jma", "jma_eew", "jma-eew"),
     ("wolfx-cenc", "cenc_eew", "cenc-eew"),
     ("wolfx-sichuan", "sc_eew", "sichuan-eew"),
+    ("wolfx-fujian", "fj_eew", "fujian-eew"),
+    ("wolfx-chongqing", "cq_eew", "chongqing-eew"),
+    ("wolfx-taiwan", "cwa_eew", "cwa-eew"),
     ("wolfx-jma-list", "jma_eqlist", "jma"),
     ("wolfx-cenc-list", "cenc_eqlist", "cenc"),
 ]
@@ -246,6 +255,71 @@ async def test_p2pquake_lives_on_its_count_of_peers_and_is_down_without_it(socke
     assert (watcher.reports, watcher.health.rejects) == ([], 0)
 
 
+@pytest.mark.parametrize(
+    ("preset", "path", "sample"),
+    [
+        ("ign", "/ign/RssTools/sismologia.xml", "IGN"),
+        ("bgs", "/feeds/MhSeismology.xml", "BGS"),
+        ("nrcan", "/cache/earthquakes/canada-en.atom", "NRCan"),
+        ("ssn", "/rss/ultimos-sismos.xml", "SSN"),
+    ],
+)
+async def test_a_polled_list_shows_a_revision(web_server, watching, preset, path, sample):
+    replies = [LISTS[sample]]
+    server = web_server(lambda request: (200, replies[-1].encode()) if request.path == path else (404, b""))
+    watcher = start(watching, preset, server.url, interval_s=0.02)
+    await watcher.has(1)
+    replies.append(LISTS[sample].replace("6.1", "6.3"))
+    await watcher.has(2)
+    first, second = watcher.reports
+    assert (solution(first), second.event_id, second.magnitude) == (solution_of(sample), first.event_id, 6.3)
+    assert (catalogs(watcher), watcher.health.rejects) == ({preset}, 0)
+
+
+async def test_bmkg_joins_its_three_lists(web_server, watching):
+    lists = {
+        "autogempa": LISTS["BMKG's latest"],
+        "gempaterkini": LISTS["BMKG"],
+        "gempadirasakan": LISTS["BMKG"].replace("T07:", "T05:"),
+    }
+    pages = {f"/DataMKG/TEWS/{name}.json": text.encode() for name, text in lists.items()}
+    watcher = start(watching, "bmkg", web_server(lambda request: (200, pages[request.path])).url)
+    await watcher.has(3)
+    assert {report.origin_time for report in watcher.reports} == {ORIGIN, ORIGIN - 2 * HOUR}
+    assert (len(set(watcher.ids)), catalogs(watcher)) == (2, {"bmkg"})
+
+
+async def test_afad_is_asked_for_the_whole_gap_in_utc(web_server, watching):
+    def answer(request):
+        assert request.path == "/apigateway/deprem/apiv2/event/filter"
+        within = seconds(request.query["start"]) <= ORIGIN < seconds(request.query["end"])
+        return 200, LISTS["AFAD"].encode() if within else b"[]"
+
+    watcher = watching(
+        "afad", address=web_server(answer).url, now=lambda: ORIGIN + 12 * DAY, last_received=ORIGIN - DAY
+    )
+    await watcher.becomes("up")
+    await watcher.has(1)
+    assert [(report.catalog, *solution(report)) for report in watcher.reports] == [("afad", *solution_of("AFAD"))]
+
+
+@pytest.mark.parametrize("failure", [(401, b""), (500, b""), (200, b"<html>Sorry</html>")])
+async def test_the_cwa_gets_its_key_and_nothing_shows_it(web_server, watching, monkeypatch, caplog, failure):
+    with pytest.raises(QuakeshadeError, match="asks for a key"):
+        open_feed("cwa", client_id=None)
+    caplog.set_level(logging.DEBUG)
+    monkeypatch.setenv("CWA_KEY", "CWA-S3CRET")
+    replies = [(200, LISTS["CWA"].encode())]
+    server = web_server(lambda request: replies[-1] if request.query == {"Authorization": "CWA-S3CRET"} else (401, b""))
+    watcher = start(watching, "cwa", server.url, password_env="CWA_KEY", interval_s=0.02)
+    await watcher.has(2)
+    replies.append(failure)
+    await watcher.becomes("down")
+    assert {request.path[-11:] for request in server.requests} == {"E-A0015-001", "E-A0016-001"}
+    assert {(report.catalog, *solution(report)) for report in watcher.reports} == {("cwa", *solution_of("CWA"))}
+    assert "S3CRET" not in f"{caplog.text}{watcher.healths}{watcher.deliveries}{watcher.feed}"
+
+
 @pytest.mark.shared
 @pytest.mark.parametrize(
     ("preset", "path", "sample", "catalog"),
@@ -253,6 +327,7 @@ async def test_p2pquake_lives_on_its_count_of_peers_and_is_down_without_it(socke
         ("usgs", "", "usgs-geojson/all_hour_2017.geojson", "usgs"),
         ("emsc", "/standing_order/websocket", "emsc-json/turkey.json", "emsc"),
         ("geonet", "", "geonet/quake_mmi6_deleted.json", "geonet"),
+        ("afad", "", "afad/apiv2.json", "afad"),
         ("gfz", "", "fdsn-text/gfz_2026.txt", "gfz"),
         ("ingv", "", "fdsn-text/ingv_2026.txt", "ingv"),
         ("wolfx-jma", "/jma_eew", "wolfx/jma_eew_http_final.json", "jma-eew"),

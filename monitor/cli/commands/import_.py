@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from feeds.errors import QuakeshadeError
 from feeds.formats.options import ReadOptions
 from feeds.namesakes import told_apart
 from feeds.report import Report
@@ -27,32 +28,55 @@ _NICENESS = 10
 @click.argument("sources", nargs=-1, required=True, metavar="FILE...")
 @click.option("--restore", is_flag=True, help="Bring back values that a later import replaced.")
 @selection_options
-@read_options
 @config_options
+@read_options
 def command(
     sources: tuple[str, ...], restore: bool, selection: Selection, options: ReadOptions, config: Config
 ) -> None:
     """Add catalogues to the store. What it already has is not added again.
 
-    In place of a file, give an FDSN event service (fdsn+https://host, or usgs, emsc, geonet, gfz or ingv) and --start.
+    A file that cannot be read is named, the others are imported, and the command then fails.
+
+    In place of a file, give --start and an FDSN service: fdsn+https://host, usgs, emsc, geonet, gfz, ingv or sed.
     """
     services = [source for source in sources if _is_service(source)]
     if services and selection.start is None:
         raise click.UsageError("importing from an FDSN service needs --start")
     if sys.platform != "win32":
         os.nice(max(_NICENESS - os.nice(0), 0))
+    failed = []
     with Log(config.store.path, create=True) as log:
         for source in sources:
             if source in services:
-                reports = _download(source, selection)
+                reports = _blaming_source(_download(source, selection))
             else:
                 earlier = partial(log.origins, up_to=log.last_seq)
-                reports = told_apart(_read(Path(source), options), Path(source), earlier)
+                reports = told_apart(_blaming_source(_read(Path(source), options)), Path(source), earlier)
             if selection != Selection():
                 reports = filter(selection.admits_report, reports)
-            read, added, revisions = log.import_(reports, WallClock().now, restore=restore)
+            try:
+                read, added, revisions = log.import_(reports, WallClock().now, restore=restore)
+            except _SourceFailed as error:
+                if len(sources) == 1:
+                    raise
+                logger.error("%s", error)
+                failed.append(_name(source))
+                continue
             revising = f", of which {revisions:,} revise earlier ones" if revisions else ""
             logger.info("%s: read %s reports, added %s%s", _name(source), f"{read:,}", f"{added:,}", revising)
+    if failed:
+        raise QuakeshadeError(f"{len(failed)} of {len(sources)} could not be imported: {', '.join(failed)}")
+
+
+class _SourceFailed(QuakeshadeError):
+    """A file or a service has failed, and not the store, so the next can still be imported."""
+
+
+def _blaming_source(reports: Iterator[Report]) -> Iterator[Report]:
+    try:
+        yield from reports
+    except QuakeshadeError as error:
+        raise _SourceFailed(str(error)) from error
 
 
 def _is_service(source: str) -> bool:

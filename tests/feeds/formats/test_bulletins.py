@@ -20,7 +20,6 @@ from tests.support.messages import (
         ("NDK", "ndk/multiple_events.ndk"),
         ("NORDIC", "nordic/collect.out"),
         ("CMTSOLUTION", "cmtsolution/MULTIPLE_EVENTS"),
-        ("IMS10BULLETIN", "iaspei/19670130012028.isf"),
         ("GSE2", "gse2/bulletin/gse_2.0_2_events.txt"),
         ("MCHEDR", "pde/mchedr.dat"),
         ("NLLOC_HYP", "nlloc/vanua.sum.grid0.loc.hyp"),

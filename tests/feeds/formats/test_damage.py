@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,6 +14,8 @@ from feeds.errors import QuakeshadeError
 from feeds.formats import native
 from feeds.report import Rejected, Report
 from monitor.store.row import from_row, to_row
+from tests.support import jma_xml
+from tests.support.agency_lists import LISTS
 from tests.support.messages import JMA_WARNING, MESSAGES, SCEEWLOG, USGS, cap, only, records, solution
 
 AWKWARD = st.sampled_from(
@@ -49,6 +52,9 @@ SEEDS = MESSAGES | {
     + "".join(_ROW.format(*row) for row in (("time", "lat", "lon"), (44322.3, 31, 103.4)))
     + "</Worksheet></Workbook>",
     "CAP update": cap(SCEEWLOG, "Cancel", more="<references>x,a0,t</references>", area="<circle>31,103 0</circle>"),
+    **{f"{name} list": LISTS[name] for name in ("BMKG as XML", "CWA", "NRCan", "AFAD in an envelope")},
+    "JMA's XML": jma_xml.bulletin(jma_xml.WARNING, jma_xml.earthquake() + jma_xml.forecast()),
+    "ISF": (Path(__file__).parents[1] / "cases/isf_magnitude_of_prime.isf").read_text("utf-8"),
     "JSON Lines": "\n".join(native.encode(report).decode() for report in _RICH),
     **{f"{format_} export": exported(_RICH, format_) for format_ in ("csv", "geojson", "quakeml")},
 }  # fmt: skip

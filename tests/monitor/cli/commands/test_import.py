@@ -92,3 +92,12 @@ def test_an_import_in_the_wrong_zone_can_be_taken_back(cli, tmp_path):
     assert "added 1, of which 1 revise" in cli("import", path, "--restore")[2]
     assert "added 0" in cli("import", path, "--restore")[2]
     assert listed(cli) == [("quakes.csv", "1", "2023-01-01T09:00:00")]
+
+
+def test_it_goes_on_past_bad_files_and_fails_at_the_end(cli, tmp_path):
+    (bad := tmp_path / "bad.json").write_text('{"what": 1}')
+    first, last = saved(tmp_path / "a.jsonl", quake("a:x")), saved(tmp_path / "c.jsonl", quake("a:y", 9000))
+    status, _, errors = cli("import", first, bad, tmp_path / "missing.csv", last)
+    assert (status, errors.count("added 1"), errors.count("\n")) == (1, 2, 5)
+    assert errors.endswith(f"2 of 4 could not be imported: {bad}, {tmp_path / 'missing.csv'}\n")
+    assert cli("events")[1] == cli("events", first, last)[1]
