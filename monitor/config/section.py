@@ -14,8 +14,10 @@ class Section(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _true_is_not_one(cls, value: object, info: ValidationInfo) -> object:
+        if not isinstance(value, bool):
+            return value
         kind = cls.model_fields[info.field_name or ""].annotation
-        if isinstance(value, bool) and {int, float} & {kind, *get_args(kind)}:
+        if {int, float} & {kind, *get_args(kind)}:
             raise ValueError(f"expected a number, not {str(value).lower()}")
         return value
 

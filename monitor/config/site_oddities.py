@@ -20,9 +20,16 @@ def oddities(sites: Sequence[tuple[str, float, float]]) -> list[str]:
         "it is watched as a site; remove its row if it only sums the others": [
             name for name, *_ in sites[-1:] if normalised(name) in known("rows")["total"]
         ],
-        "some letters could not be read; save the file in UTF-8": [name for name, *_ in sites if "\ufffd" in name],
+        "some letters could not be read; save the file in UTF-8": [name for name, _, _ in sites if "\ufffd" in name],
     }
     return [f"{listed(names)}: {words}" for words, names in found.items() if names]
+
+
+def is_total(sites: Sequence[tuple[str, float, float]]) -> bool:
+    """Tell whether the last of these is called a total, and its latitude is the sum of the others'."""
+    name, _, north = sites[-1]
+    is_called_so = len(sites) > 2 and normalised(name) in known("rows")["total"]
+    return is_called_so and abs(north - sum(other for _, _, other in sites[:-1])) < 0.01
 
 
 def _polar(sites: Sequence[tuple[str, float, float]]) -> list[str]:
@@ -33,16 +40,17 @@ def _polar(sites: Sequence[tuple[str, float, float]]) -> list[str]:
 
 def _strays(sites: Sequence[tuple[str, float, float]]) -> list[str]:
     """Name the few sites that lie far from the rest, but among them once swapped or given the other sign."""
-    middle = median_low(east for _, east, _ in sites), median_low(north for *_, north in sites)
+    sample = sites[:: len(sites) // 200 + 1]
+    middle = median_low(east for _, east, _ in sample), median_low(north for _, _, north in sample)
 
     def apart(east: float, north: float) -> float:
         return max(abs(east - middle[0]), abs(north - middle[1]))
 
-    usual = median_low(apart(east, north) for _, east, north in sites)
-    near = 2 * usual + 1
+    near = 2 * median_low(apart(east, north) for _, east, north in sample) + 1
+    far = 3 * near + _APART_DEG
     return [
         name
         for name, east, north in (sites if len(sites) > 2 else ())
-        if apart(east, north) > 3 * near + _APART_DEG
+        if (abs(east - middle[0]) > far or abs(north - middle[1]) > far)
         and min(apart(north, east), apart(-east, north), apart(east, -north), apart(-east, -north)) < near
     ]

@@ -3,11 +3,12 @@
 import logging
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import values
@@ -16,7 +17,7 @@ from monitor.config.intensity_class import class_label
 from monitor.config.section import FilePath, Section
 from monitor.config.shaking import Latitude, Longitude, Vs30
 from monitor.config.site_columns import SiteColumns
-from monitor.config.site_oddities import oddities
+from monitor.config.site_oddities import is_total, oddities
 from monitor.config.site_table import WIDE_KM, BadRow, describe_bad_rows, listed, site_points, site_tables
 from monitor.geofiles.place_table import UNREADABLE, PlaceRow, PlaceTable
 
@@ -35,6 +36,8 @@ _WIDE = (
 )
 _NO_GROUND = "the Vs30 is not from 100 to 1500 m/s, and is not used"
 _CUT_PHONE = "the phone was saved as a number, which drops a leading 0 or +; check it, and format that column as text"
+_as_vs30: Callable[[object], float] = TypeAdapter(Vs30).validate_python
+_class_of_text = lru_cache(maxsize=256)(class_label)
 _BLANKS = ("", "-", "–", "—")
 
 
@@ -49,9 +52,9 @@ def _digits_as_text(value: object) -> object:
 
 
 def _threshold(written: object) -> str | None:
-    return (
-        None if written is None or (isinstance(written, str) and written.strip() in _BLANKS) else class_label(written)
-    )
+    if isinstance(written, str):
+        return None if written.strip() in _BLANKS else _class_of_text(written)
+    return None if written is None else class_label(written)
 
 
 def _pairs(facts: object) -> object:
@@ -136,7 +139,10 @@ def read_sites(
         ) from None
     if not sites:
         raise QuakeshadeError(f"{path}: it lists no {kind}; add a row for each below the header")
-    notes += oddities([(site.name, site.longitude, site.latitude) for site in sites])
+    places = [(site.name, site.longitude, site.latitude) for site in sites]
+    if is_total(places):
+        notes.append(f"the last row, {values.quoted(sites.pop().name)}, sums the others and was left out")
+    notes += oddities(places[: len(sites)])
     for tell, texts in ((warn, doubts), (note, notes)):
         for text in dict.fromkeys(texts):
             tell(f"{path.name}: {text}")
@@ -155,7 +161,7 @@ def _add_sites(
     found = columns.indices
     texts = [(key, found[key]) for key in _TEXT_COLUMNS if key in found and are_assets]
     others = [(values.text(table.header[at]) or f"Column {at + 1}", at) for at in columns.others if are_assets]
-    wide, no_ground, cut_phones = [], [], []
+    wide, no_ground, cut_phones, unnamed = [], [], [], []
     for number, cells, place, problem in rows:
         name = values.text(cells[found["name"]]) if "name" in found else ""
         try:
@@ -168,6 +174,8 @@ def _add_sites(
             fields["facts"] = tuple((title, cells[at][: values.MAX_TEXT]) for title, at in others if cells[at].strip())
             for east, north in points:
                 sites.append(Site(name=name or f"Site {len(sites) + 1}", longitude=east, latitude=north, **fields))
+            if not name and "name" in found:
+                unnamed.append(sites[-1].name)
             if reach_km > WIDE_KM:
                 wide.append(sites[-1].name)
             if fields.get("vs30", 0) is None:
@@ -177,14 +185,20 @@ def _add_sites(
         except ValueError as error:
             cause = describe_errors(error, Site)[0] if isinstance(error, ValidationError) else str(error)
             bad_rows.append(BadRow(table.unit, number, name, cause))
-    for names, words in ((wide if are_assets else [], _WIDE), (no_ground, _NO_GROUND), (cut_phones, _CUT_PHONE)):
+    for names, words in (
+        (wide if are_assets else [], _WIDE),
+        (no_ground, _NO_GROUND),
+        (cut_phones, _CUT_PHONE),
+        (unnamed, "the file gives no name; add one"),
+    ):
         if names:
             table.notes.append(f"{listed(names)}: {words}")
 
 
+@lru_cache(maxsize=1024)
 def _vs30(cell: str) -> float | None:
     """Read a site's Vs30. A bad one costs only itself, since the site can be watched without it."""
     try:
-        return Site(name="", longitude=0, latitude=0, vs30=values.number(cell, "Vs30")).vs30
+        return _as_vs30(values.number(cell, "Vs30"))
     except ValueError:
         return None

@@ -214,8 +214,9 @@ def _text(source: RawInput, path: Path) -> PlaceTable | None:
             if not isinstance(row, Rejected):
                 while recent[0][0] < row[0]:
                     recent.popleft()
-                own = [line for _, line in islice(recent, 1 + "".join(row[1]).count("\n"))]
-                if len(own) > 1 and _swallows_a_row(own, separator, position, len(header), len(row[1])):
+                breaks = "".join(row[1]).count("\n")
+                own = [line for _, line in islice(recent, 1 + breaks)] if breaks else []
+                if own and _swallows_a_row(own, separator, position, len(header), len(row[1])):
                     row = Rejected(_OPEN_QUOTE, row[0])
                 elif separator == BLANKS and len(row[1]) < len(header):
                     row = Rejected("it has fewer cells than the header, and blanks do not show which", row[0])
@@ -242,7 +243,7 @@ def _split(lines: Iterable[Line], separator: str) -> Iterator[Row | Rejected]:
             yield number, line
 
     for row in quoted_rows(noted(), separator, _MOST_LINES_IN_A_ROW):
-        line = paired.pop((row.line or 0) if isinstance(row, Rejected) else row[0], "")
+        line = paired.pop((row.line or 0) if isinstance(row, Rejected) else row[0], "") if paired else ""
         if isinstance(row, Rejected) and "quote" in row.reason:
             row = (row.line or 0, _cells(line, separator)) if line else Rejected(_OPEN_QUOTE, row.line)
         yield row
@@ -281,13 +282,16 @@ def _table(
             names = " and ".join(values.quoted(header[index]) for index in position.indices)
             order = "latitude and longitude" if position.form == "latitude_first" else "longitude and latitude"
             table.notes.append(f"{order} were taken from {names}")
+        if sample and not isinstance(first[0], Rejected) and _is_units(sample[0], position):
+            table.notes.append(f"{unit} {first[0][0]} was taken for units, and left out")
+            del first[0]
         for row in chain(first, filled):
             if isinstance(row, Rejected):
                 yield PlaceRow(row.line or 0, padded([]), None, row.reason)
                 continue
-            number, cells = row[0], padded(row[1])
+            number, cells = row if len(row[1]) == len(header) else (row[0], padded(row[1]))
             try:
-                if "".join(cells[len(header) :]).strip():
+                if len(cells) > len(header) and "".join(cells[len(header) :]).strip():
                     raise ValueError("it has more cells than the header")
                 found = PlaceRow(number, cells, position.read(cells, transformer))
             except ValueError as error:
@@ -304,15 +308,24 @@ def _table(
 
 
 def _remark(cells: list[str]) -> str:
-    """Return the first words of a row without a position if it is a total, a comment or a footnote."""
+    """Return the first words of a row without a position if it is a total, a rule, a comment or a footnote."""
     first, *others = (cell.strip() for cell in cells if cell.strip())
-    if normalised(first) in known("rows")["total"]:
+    if normalised(first) in known("rows")["total"] or re.fullmatch("[-=_*`~+ ]{3,}", first + "".join(others)):
         return first
     label, colon, _ = first.replace("：", ":").partition(":")
     is_comment = first.startswith("#") and not re.match(r"#(N/A|[A-Z/0]+[!?]|\s*\d)", first)
     is_footnote = colon and normalised(label) in known("rows")["remark"]
     has_figures = any(re.fullmatch(r"[-+]?\d[\d.,]*|.*°.*", cell) for cell in others)
     return first if (is_comment or is_footnote) and not has_figures else ""
+
+
+def _is_units(cells: list[str], position: PositionColumns) -> bool:
+    """Tell whether a row gives units. One with an empty position must have only bracketed or short words."""
+    if any(map(str.isdigit, "".join(cells))):
+        return False
+    if all(re.search("deg|grad|°|度", cells[at].lower()) for at in position.indices):
+        return True
+    return all(re.fullmatch(r"\s*([(\[].*[)\]]|-|k?m|m/s|%|)\s*", cell) for cell in cells)
 
 
 def _is_in_degrees(position: PositionColumns, cells: list[str]) -> bool:

@@ -48,6 +48,8 @@ class PositionColumns:
 
     def read(self, cells: Sequence[str], transformer: Any = None) -> Place:
         """Read a row's position, or raise a ValueError. x, y and shapes are in the transformer's system, if any."""
+        if self.form == "degrees" and self.sides == (None, None) and True not in self.negated:
+            return _degrees(cells[self.indices[0]], cells[self.indices[1]])
         found = [cells[index] for index in self.indices]
         if self.form == "shape":
             return _shape(found[0], transformer)
@@ -121,6 +123,8 @@ def _ranked(pairs: list[PositionColumns], below: Sequence[Sequence[str]]) -> lis
 
 def may_have_lost_decimals(position: PositionColumns, cells: Sequence[str]) -> bool:
     """Tell whether a row reads as 41,02,28,95 does, where commas mark decimals and also part the cells."""
+    if len(cells) < 4 or "." in cells[min(position.indices[0], len(cells) - 1)]:
+        return False
     first = min(position.indices)
     run = cells[first : first + 4]
     return (
