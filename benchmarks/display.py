@@ -1,6 +1,6 @@
 """How the whole display keeps up: panels on, a real ingest process, a real broker, 1280x720.
 
-    python -m benchmarks.display [warning] [latency] [flood] [evidence] [import] [tiles] [seek] [start] [idle]
+    python -m benchmarks.display [warning] [latency] [cold] [flood] [evidence] [import] [tiles] [seek] [start] [idle]
 
 A frame is what the window does in one tick: take the news, draw, and wait until GL has finished. Each measure runs in a
 process of its own, and leaves a picture of its last frame in build/bench.
@@ -15,8 +15,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from threading import Timer
 
 import numpy as np
 import paho.mqtt.client as mqtt
@@ -137,11 +139,12 @@ def broker_in(folder: Path) -> Iterator[Mosquitto]:
 
 
 @contextlib.contextmanager
-def warned(folder: Path, count: int, picture: str, **tables: object) -> Iterator[tuple[Screen, Sender]]:
-    """A live watch of so many events, in the first seconds of an M7 warning."""
-    subprocess.run(
-        [*QUAKESHADE, "import", saved(folder, count), "--store", folder / "store"], capture_output=True, check=True
-    )
+def watching(folder: Path, count: int, picture: str, **tables: object) -> Iterator[tuple[Screen, Sender]]:
+    """A quiet live watch of so many events, whose window has had its first idle moments."""
+    if count:
+        subprocess.run(
+            [*QUAKESHADE, "import", saved(folder, count), "--store", folder / "store"], capture_output=True, check=True
+        )
     with broker_in(folder) as broker:
         tables |= {
             "store": {"path": folder / "store"},
@@ -151,11 +154,19 @@ def warned(folder: Path, count: int, picture: str, **tables: object) -> Iterator
         with screen_of(Watch(Config(**tables), 86_400), picture) as screen:
             screen.frames(lambda: any(feed.state == "up" for feed in screen.console.situation.health))
             screen.settle()
-            sender = Sender(broker.port)
-            sender.send(sender.warning)
-            screen.frames(lambda: screen.display.map.scene.has_fronts and screen.console.situation.unacknowledged)
-            screen.settle()
-            yield screen, sender
+            while screen.display.warm_up():
+                time.sleep(1 / 60)
+            yield screen, Sender(broker.port)
+
+
+@contextlib.contextmanager
+def warned(folder: Path, count: int, picture: str, **tables: object) -> Iterator[tuple[Screen, Sender]]:
+    """A live watch of so many events, in the first seconds of an M7 warning."""
+    with watching(folder, count, picture, **tables) as (screen, sender):
+        sender.send(sender.warning)
+        screen.frames(lambda: screen.display.map.scene.has_fronts and screen.console.situation.unacknowledged)
+        screen.settle()
+        yield screen, sender
 
 
 def beside_quiet(name: str, quiet: list[float], busy: list[float]) -> None:
@@ -172,8 +183,6 @@ def warning(folder: Path, count: int) -> None:
 
 def latency(folder: Path) -> None:
     """Of 100 revisions, each with new zones, sent by a timer at any moment of a frame."""
-    from threading import Timer
-
     with warned(folder, 10_000, "latency") as (screen, sender):
         frame_ms, scene, sent = np.median(screen.frames_for(3)), screen.display.map.scene, []
 
@@ -193,6 +202,29 @@ def latency(folder: Path) -> None:
         print(f"publish to screen, 99th percentile: card and fronts {card:.0f} ms, zones too {zones:.0f} ms", end="; ")
         print("medians {:.0f} and {:.0f} ms".format(*np.median([card_ms, zones_ms], axis=1)), end="; ")
         print(f"3 frames and 50 ms are {3 * frame_ms + 50:.0f} ms")
+
+
+def _first_warning(folder: Path, count: int, delay_s: float) -> tuple[float, float]:
+    """The milliseconds until it is all on the screen, and those of a frame afterwards."""
+    os.environ |= dict.fromkeys(["MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME"], str(folder))
+    with watching(folder, count, "cold") as (screen, sender):
+        scene, sent = screen.display.map.scene, list[float]()
+        Timer(delay_s, lambda: (sent.append(time.perf_counter()), sender.send(sender.warning))).start()
+        screen.frames(lambda: screen.console.situation.unacknowledged and scene.has_fronts and not scene.zones_trail)
+        shown_ms = 1000 * (time.perf_counter() - sent[0])
+        assert screen.console.situation.cards and scene.surface.classes
+        screen.settle()
+        return shown_ms, np.median(screen.frames_for(2))
+
+
+def cold(folder: Path) -> None:
+    """The first warning of six starts with no shader cache, on an empty store and on one of 10,000 events in turn."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as starts:
+        folders = [Path(tempfile.mkdtemp(dir=folder)) for _ in range(6)]
+        delays_s = np.random.default_rng(3).uniform(0.1, 0.2, 6)
+        shown_ms, frame_ms = np.array(list(starts.map(_first_warning, folders, [0, 10_000] * 3, delays_s))).T
+    print(f"first warning, publish to card, fronts and zones: {shown_ms.max():.0f} ms at worst", end=", ")
+    print(f"median {np.median(shown_ms):.0f} ms; 3 frames and 50 ms are {3 * np.median(frame_ms) + 50:.0f} ms")
 
 
 def _send_at_500_a_second(port: int) -> None:
@@ -355,7 +387,8 @@ def idle(folder: Path) -> None:
 
 MEASURES: dict[str, list[tuple]] = {
     "warning": [(warning, 10_000), (warning, 100_000)],
-    **{run.__name__.rstrip("_"): [(run,)] for run in (latency, flood, evidence, import_, tiles_, seek, start, idle)},
+    **{run.__name__: [(run,)] for run in (latency, cold, flood, evidence)},
+    **{run.__name__.rstrip("_"): [(run,)] for run in (import_, tiles_, seek, start, idle)},
 }
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class Observations:
     """Keeps the evidence of the event in focus plotted."""
 
     def __init__(self, relief: Relief, ticks: Callable[[], float]) -> None:
-        self._relief, self._task = relief, BackgroundTask(self._plot, ticks)
+        self._relief, self._task = relief, BackgroundTask(self._plot, ticks, gives_way=True)
         self._wanted = False
         self.plotted: Plotted | None = None
         """It may be that of an earlier revision, but never another event's."""

@@ -26,8 +26,12 @@ from monitor.volumes.shapes import Shape
 
 _LATE_ZONES_S, _LATE_MAP_S, _LATE_BELTS_S = 2.0, 5.0, 30.0
 _HEAD_START_S, _TILES_S = 0.3, 60.0
+_ZONES_PATIENCE_S = 0.02
 _BULK, _BULK_GAP_S, _BULK_HEAD_START_S = 100, 0.5, 10.0
 """So many changes in one frame of a live watch are an import or a catching up, which has the processor busy enough."""
+_RUSH_S, _RUSH_HEAD_START_S = 1.0, 20.0
+"""A watch is in a rush for so long after a warning's revision, or a bulk of changes in as long. The belts wait for its
+end, since they would be regrouped and draped again only to be out of date at once."""
 
 
 class Scene:
@@ -45,10 +49,10 @@ class Scene:
         self.delay_s = 0.0
         """Belts and statistics give way for this long, since their threads would slow a report's card and zones."""
         self._relief, self._ticks, self._known, self._bulk_at = relief, ticks, -1.0, -math.inf
-        self._maps = MapStatus()
-        self._zones = BackgroundTask(ZoneArtist(relief).draw, ticks)
+        self._maps, self._rushed_at, self._counted = MapStatus(), -math.inf, (-math.inf, 0.0)
+        self._zones = BackgroundTask(ZoneArtist(relief).draw, ticks, gives_way=True)
         self._tiles = 0, -math.inf
-        self._slides = BackgroundTask(LandslideArtist(relief).draw, ticks)
+        self._slides = BackgroundTask(LandslideArtist(relief).draw, ticks, gives_way=True)
         self._tsunamis = BackgroundTask(TsunamiArtist(relief).draw, ticks)
         self._fronts, self._front_drawing = Overlay(relief), Drawing()
 
@@ -151,15 +155,15 @@ class Scene:
     ) -> None:
         """Follow the situation. With `wait` the caches are right afterwards; without, they catch up in some frames."""
         self._maps = situation.maps
-        attempt = self._ticks() // RETRY_S if self._drawn.error else 0
-        self._zones.update((zoned_events(situation), palette, attempt), lambda new: self.zones.apply(new.edit), wait)
+        self._update_zones(situation, palette, wait)
         self._tsunamis.update(warned_areas(situation), lambda new: self.zones.apply(new.edit), wait)
         self.observations.update(situation, palette, wait)
         self._give_way(situation)
         self.layers.under_shaking = any(step.lower >= its.damage.lower for its, step in self.surface.classes)
         self.layers.follow(view, scale, palette, hidden, wait, self.delay_s)
         self.stations.update(situation, palette, wait, self.delay_s)
-        self.belts.update(situation, hidden, wait, self.delay_s)
+        rush = self._ticks() - self._rushed_at < _RUSH_S
+        self.belts.update(situation, hidden, wait, _RUSH_HEAD_START_S if rush else self.delay_s)
         self._slides.update(with_landslides(situation), lambda new: self.zones.apply(new.edit), wait, self.delay_s)
         outdated = {Switch.ZONES, Switch.RUPTURES, Switch.NO_WARNING} if self._zones.error else set()
         veil = {VEIL.order[0]} if Switch.COVERAGE in hidden else set()
@@ -169,11 +173,32 @@ class Scene:
         self._front_drawing = Drawing() if Switch.FRONTS in hidden else draw_fronts(situation, palette, self._relief)
         self.fronts.apply(self._fronts.redraw({0: Drawing({**self._front_drawing.shapes, **self.sketches})}))
 
+    def _update_zones(self, situation: Situation, palette: Palette, wait: bool) -> None:
+        """Give a warning's new zones the frame of its card, if they are quick. Contours are slow, and give way."""
+        zoned, attempt = zoned_events(situation), self._ticks() // RETRY_S if self._drawn.error else 0
+        shown = {(one.impact, id(one.contours)) for one in self._zones.answered[0]} if self._zones.answered else set()
+        new = [one for one in zoned if (one.impact, id(one.contours)) not in shown]
+        warned = {one.impact for one in situation.cards if one.incoming or one.report.warning}
+        revised = any(one.impact in warned and not one.contours for one in new)
+        if revised and situation.known_until == math.inf:
+            self._rushed_at = self._ticks()
+        self._zones.update(
+            (zoned, palette, attempt),
+            lambda drawn: self.zones.apply(drawn.edit),
+            wait,
+            urgent=revised or not any(one.contours for one in new),
+            patience_s=_ZONES_PATIENCE_S * revised,
+        )
+
     def _give_way(self, situation: Situation) -> None:
         known = situation.known if situation.known_until == math.inf else math.nan  # Only a live watch has news.
         new, self._known = known - self._known, known
         if new >= _BULK:
             self._bulk_at = self._ticks()
+        if known - self._counted[1] >= _BULK:
+            self._rushed_at = self._ticks()
+        if not (known - self._counted[1] < _BULK and self._ticks() - self._counted[0] < _RUSH_S):
+            self._counted = self._ticks(), known
         bulk = self._ticks() - self._bulk_at < _BULK_GAP_S
         self.delay_s = _BULK_HEAD_START_S if bulk else _HEAD_START_S * (new > 0 or self.zones_trail)
 

@@ -14,6 +14,8 @@ DAMAGE_S = 3 * DAY_S
 INCIDENT_S = 7 * DAY_S
 """An earthquake can be a site's worst for this long, and a watch keeps it in memory for as long."""
 LONGEST_S = 45 * DAY_S
+BRIEF = 3.7
+"""An earthquake of this magnitude or less matters only for TRAVEL_S."""
 
 
 def lifetime_s(magnitude: Array | float) -> Array:

@@ -24,7 +24,7 @@ from monitor.seismology.catalog import DAY_S
 from monitor.shaking.consequences import Consequences, open_own_data
 from monitor.shaking.evidence import NO_EVIDENCE, EventEvidence, completed
 from monitor.shaking.impact import Impact, SiteShaking, impact
-from monitor.shaking.lifetime import DAMAGE_S, INCIDENT_S, TRAVEL_S, lifetime_s
+from monitor.shaking.lifetime import BRIEF, DAMAGE_S, INCIDENT_S, TRAVEL_S, lifetime_s
 from monitor.shaking.places import nearby_sites
 from monitor.shaking.site_conditions import site_conditions
 from monitor.situation import ranking
@@ -160,8 +160,7 @@ class Assessor:
         assessed.sort(key=lambda one: ranking.rank(one, one in carded, *context), reverse=True)
         cards = tuple(one for one in assessed if one in carded or one is selected)
         sites = sites if self._sites else self._town_statuses(cards, selected, now)
-        if oldest_s < math.inf:
-            shown = ages_s <= oldest_s
+        if oldest_s < math.inf and not (shown := ages_s <= oldest_s).all():
             shown[~shown] = np.isin(history["key"][rows[~shown]], list(keys))
             rows = rows[shown]
         return Situation(
@@ -373,7 +372,8 @@ def _largest(history: History, rows: Array, most: int) -> set[int]:
 
 def _keys_that_matter(history: History, rows: Array, ages_s: Array, oldest_s: float) -> set[int]:
     """Choose the largest events that are within their lifetime, and the largest whose waves are still running."""
-    young = ages_s < max(oldest_s, INCIDENT_S)
+    # Nearly all of a long history is small and past, and this leaves that out before any power is taken.
+    young = (ages_s < max(oldest_s, INCIDENT_S)) & ((ages_s < TRAVEL_S) | (history["magnitude"] > BRIEF)[rows])
     rows, ages_s = rows[young], ages_s[young]
     lasting = rows[ages_s < lifetime_s(history["magnitude"][rows])]
     return _largest(history, lasting, _MOST_LARGE) | _largest(history, rows[ages_s < TRAVEL_S], _MOST_RUNNING)

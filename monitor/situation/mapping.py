@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from feeds.evidence import Evidence
 from feeds.report import Report
-from monitor.background import RETRY_S
+from monitor.background import RETRY_S, between_frames
 from monitor.shaking.consequences import Consequences
 from monitor.shaking.impact import Impact
 from monitor.situation.snapshot import AssessedEvent, Contours, MapStatus
@@ -61,7 +61,7 @@ class _Lane:
         def work() -> Gain:
             return {**step(one, before), "row": one.versions[-1]}
 
-        self.running, self.began = (one.event.key, self._thread.submit(work)), self._ticks()
+        self.running, self.began = (one.event.key, self._thread.submit(between_frames, work)), self._ticks()
 
     def collect(self, wait: bool) -> tuple[int, Gain] | None:
         """Return the key and the gain of a step that has ended. One that failed gains nothing."""

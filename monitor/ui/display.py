@@ -5,12 +5,14 @@ A failure in one part is shown and logged, and the rest keeps running.
 
 import logging
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import moderngl
 from imgui_bundle import imgui, implot
 
 from feeds.errors import QuakeshadeError
 from monitor.arrays import Array
+from monitor.background import right_of_way
 from monitor.language import _, current_language, set_language
 from monitor.render.screen import Screen
 from monitor.scene.overlay import Switch
@@ -30,6 +32,7 @@ from monitor.ui.panel_tasks import PanelTasks
 from monitor.ui.preferences import Preferences
 from monitor.ui.state import DisplayState
 from monitor.ui.wall.layout import WallLayout
+from monitor.ui.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +83,11 @@ class Display:
         imgui.backends.opengl3_init("#version 330 core")
         self._last_frame = console.ticks()
         self._timeline = console.timeline
+        self._warming = warm_up(console, self.map)
+
+    def warm_up(self) -> bool:
+        """Use a moment with no frame due to get a watch ready for its first warning. Tell whether more is left."""
+        return self.console.watching and next(self._warming, False) is None
 
     def make_current(self) -> None:
         """Make ImGui and ImPlot work on this display, since each of a process's displays has its own contexts."""
@@ -91,6 +99,10 @@ class Display:
 
         Without a `new_map` the last frame's is used again, so that a card is up sooner.
         """
+        with nullcontext() if wait else right_of_way():
+            self._draw(size, wait, keep, new_map)
+
+    def _draw(self, size: tuple[int, int], wait: bool, keep: bool, new_map: bool) -> None:
         self.make_current()
         if self.preferences.language and self.preferences.language != current_language():
             set_language(self.preferences.language)
@@ -99,8 +111,12 @@ class Display:
         self.attempt("filter", self._filter)
         map_size = self.layout.place_map(size)
         if new_map:
-            self.attempt("camera", self.follower.advance)
+            # A flight begins after the frame of its warning, which is quicker with a still camera.
+            if wait:
+                self.attempt("camera", self.follower.advance)
             self.attempt("map", self._draw_map, map_size, wait)
+            if not wait:
+                self.attempt("camera", self.follower.advance)
         for part in ("zones", "shaking map", "belts", "b-value map", "landslides", "observations", "coverage"):
             self._note(part, self.map.scene.failures.get(part))
         self.tasks.begin_frame(wait, self.map.scene.delay_s)

@@ -53,6 +53,7 @@ class Listing:
     rows: Array = field(default_factory=lambda: np.zeros(0, np.intp))
     """These are rows of the history, in the list's order. The array is replaced when it changes, never altered."""
     _state: object = None
+    _sorted: object = None
     _searched: tuple[History | None, str] = (None, "")
     _matches: list[bool] = field(default_factory=list)
 
@@ -93,8 +94,21 @@ class Listing:
             rows = rows[self._matching(history, wanted)[rows]]
         if self.subset:
             rows = rows[self.subset.holds(history.catalog(rows), survey)]
+        if self._sorted == (order := (history, self.column, self.descending)):
+            rows = self._nearly_in_order(rows, len(history))
         values = history[self.column][rows]
-        self._state, self.rows = state, rows[np.argsort(-values if self.descending else values, kind="stable")]
+        self._state, self._sorted = state, order
+        self.rows = rows[np.argsort(-values if self.descending else values, kind="stable")]
+
+    def _nearly_in_order(self, rows: Array, count: int) -> Array:
+        """Put those of these rows that are listed already first, in their order, which makes the sort a merge."""
+        is_new = np.zeros(count, bool)
+        is_new[rows] = True
+        kept = self.rows[is_new[self.rows]]
+        is_new[kept] = False
+        new = np.flatnonzero(is_new)
+        # Among equals the earlier row comes first, so a row that has come back needs the whole sort.
+        return np.concatenate([kept, new]) if new.min(initial=count) > kept.max(initial=-1) else rows
 
     def _matching(self, history: History, wanted: str) -> Array:
         if self._searched != (history, wanted):

@@ -68,6 +68,7 @@ class MapView:
         self._observations = ObservationPainter(self.renderer.programs)
         self._badges = ObservationPainter(self.renderer.programs)
         self._selection: TileSelection | None = None
+        self._marks: Marks | None = None
 
     def _ground_height_m(self, longitude: float, latitude: float) -> float:
         """Streamed and windowed heights are known only where their tiles have been built."""
@@ -137,7 +138,13 @@ class MapView:
         for painter, plotted in ((self._observations, self.observations), (self._badges, self.badges)):
             stacked = ObservationMarks(painter, plotted, self.scale, stacked) if plotted else stacked
         self.renderer.tones = self.palette.tones
-        self.renderer.draw(self._selection, self.scale, self.show_volumes, stacked)
+        self._marks = stacked
+        self.draw_again()
+
+    def draw_again(self, marks: Marks | None = None) -> None:
+        """Draw the last frame's view with what the scene's caches hold now, and with its own marks or these."""
+        if self._selection:
+            self.renderer.draw(self._selection, self.scale, self.show_volumes, marks or self._marks)
 
     def positions(self) -> Array:
         """Return the longitude, latitude and true height of the ground at every pixel, with NaN for sky."""

@@ -51,7 +51,7 @@ class Window:
         self._drawn_at = self._saved_at = self._measured_at = -math.inf
         self._repainted_at, self._clock_gap_s = self._console.ticks(), time.time() - self._console.ticks()
         self._saved = display.preferences.model_copy(deep=True)
-        self._closed = False
+        self._closed, self._is_cold = False, True
         imgui.get_platform_io().platform_get_clipboard_text_fn = lambda _context: window.get_clipboard_text()
         imgui.get_platform_io().platform_set_clipboard_text_fn = lambda _context, text: window.set_clipboard_text(text)
         mend_size(window)
@@ -87,6 +87,9 @@ class Window:
         if due := bool(self._frames_owed or (stirring and ticks - self._drawn_at >= _QUICKEST_UNTOUCHED_S)):
             self._frames_owed, self._drawn, self._drawn_at = max(self._frames_owed - 1, 0), state, ticks
             self._draw()
+        elif self._is_cold and console.loaded and not behind:
+            self._make_current()
+            self._is_cold = display.warm_up()
         if ticks - self._saved_at > _SAVE_S:
             self._remember()
         return due

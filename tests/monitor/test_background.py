@@ -1,12 +1,13 @@
 import itertools
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from monitor import background
-from monitor.background import RETRY_S, BackgroundTask, run_at_low_priority
+from monitor.background import RETRY_S, BackgroundTask, between_frames, right_of_way, run_at_low_priority
 from tests.support.command import wait_until
 
 
@@ -91,3 +92,48 @@ def test_work_that_gives_way_rests_only_while_other_threads_are_busy(monkeypatch
     with pytest.raises(ValueError, match="three"):
         run_at_low_priority(int, "three")
     assert sys.getprofile() is None
+
+
+def test_quick_work_is_collected_in_the_frame_that_began_it_and_slow_work_is_not_awaited(bench):
+    bench.task.update(1, patience_s=60)
+    assert (bench.task.result, bench.task.stale) == (2, False)
+    bench.gate.clear()
+    bench.task.update(2, patience_s=0.001)
+    assert (bench.task.result, bench.task.stale) == (2, True)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Lists the pauses that threads begin. None ends before the frame does."""
+    begun, real = [], background._Frames.ended.wait
+    monkeypatch.setattr(background._Frames.ended, "wait", lambda _limit_s: begun.append(1) or real())
+    return begun
+
+
+@pytest.mark.parametrize("bench", [1], indirect=True)
+def test_slow_work_pauses_for_a_frame_and_goes_on_after_it(bench, pauses):
+    with right_of_way():
+        bench.task.update(1)
+        wait_until(lambda: pauses, "the pause")
+        assert bench.calls == []
+    wait_until(lambda: bench.task.due, "the work")
+    assert bench.calls == [1]
+
+
+@pytest.mark.parametrize("bench", [1], indirect=True)
+def test_urgent_work_does_not_pause_and_nor_does_the_work_that_is_ahead_of_it(bench, pauses):
+    with right_of_way():
+        pass
+    bench.gate.clear()
+    bench.task.update(1)
+    wait_until(lambda: bench.calls, "the first request")
+    bench.task.update(2, urgent=True)
+    with right_of_way():
+        bench.gate.set()
+        wait_until(lambda: bench.task.update(2, urgent=True) or bench.task.result == 4, "both requests")
+    assert not pauses
+
+
+def test_a_frame_that_waits_for_paused_work_gets_it():
+    with right_of_way(), ThreadPoolExecutor(1) as thread:
+        assert thread.submit(between_frames, lambda: sum(abs(one) for one in [-1, 2])).result(60) == 3

@@ -1,0 +1,102 @@
+"""What a watch's first warning would otherwise have to load, done while the window has nothing to draw.
+
+The tables, libraries and fonts are loaded on a thread. A driver compiles a shader only when it is first drawn with, so
+each kind of shape that a warning has is then draped once, a few pixels wide, in a picture that is never shown.
+"""
+
+import gc
+import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+import shapely
+
+from feeds.report import Report
+from monitor.background import between_frames
+from monitor.config import Config
+from monitor.render.symbols import SymbolPainter
+from monitor.scene.overlay import Drawing, Overlay
+from monitor.scene.palette import Palette
+from monitor.scene.zones import ZoneArtist, Zoned
+from monitor.seismology.geodesy import Plane
+from monitor.shaking.impact import impact
+from monitor.shaking.places import nearby_sites, place_name
+from monitor.shaking.site_conditions import site_conditions
+from monitor.shaking.tsunami import tsunami_potential
+from monitor.situation.history import History
+from monitor.situation.snapshot import Situation
+from monitor.store.event import Change, Event
+from monitor.terrain.relief import Relief
+from monitor.ui.console import Console
+from monitor.ui.labels.sprites import SiteBadge, Star
+from monitor.ui.labels.styles import LabelStyles
+from monitor.ui.map_view import MapView
+from monitor.ui.theme import WHITE
+from monitor.volumes.shapes import Edge, Fill, Shape
+
+log = logging.getLogger(__name__)
+
+_SAMPLE = Report(catalog="", event_id="", origin_time=1, longitude=142, latitude=38, depth_km=20, magnitude=7.5)
+"""It lies off a coast, over a slab and near towns, so that every table is read."""
+_ORDER = (9999,)
+"""No switch hides this layer."""
+_RADIUS_PX = 3
+
+
+def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
+    """Take one short step each time that this is advanced. A failure only leaves the work to the first warning."""
+    thread = ThreadPoolExecutor(1, "warm-up")
+    loading = thread.submit(between_frames, partial(_load, console.config, map_view.terrain.relief, map_view.palette))
+    thread.shutdown(wait=False)
+    try:
+        yield from _drape_samples(map_view)
+        _draw_epicentre(map_view, console.situation)
+        while not loading.done():
+            yield
+        loading.result()
+    except Exception:
+        log.debug("the warm-up failed", exc_info=True)
+    gc.freeze()  # A search for cycles among all that the libraries hold would take several frames.
+
+
+def _load(config: Config, relief: Relief, palette: Palette) -> None:
+    ground = site_conditions(config)
+    found = impact(_SAMPLE, config.shaking, nearby_sites(_SAMPLE, config.shaking, ground=ground), ground=ground)
+    place_name(_SAMPLE)
+    tsunami_potential(_SAMPLE, found.rupture)
+    ZoneArtist(relief).draw(((Zoned(0, found, True, 10, True, None, "", False),), palette, 0))
+    for sprite in Star(9, WHITE), SiteBadge(21, WHITE, WHITE, "", "V"), LabelStyles(False, False).tag("M7", WHITE):
+        sprite.paint(1)
+
+
+def _drape_samples(map_view: MapView) -> Iterator[None]:
+    cache, overlay = map_view.scene.zones, Overlay(map_view.terrain.relief)
+    lines = (Palette((), (), light=light).line(_ORDER, 1) for light in (False, True))
+    for style in *lines, Fill(_ORDER, WHITE, shaded=True, edge=Edge.SOLID):
+        for is_ellipse in True, False:
+            camera = map_view.view.camera
+            radius_km = _RADIUS_PX * camera.range_m / map_view.view.focal_px / 1000
+            middle = Plane(camera.longitude, camera.latitude)
+            area = middle.on_globe(shapely.box(-radius_km, -radius_km, radius_km, radius_km), radius_km)
+            shape = Shape(middle.ellipse(radius_km, radius_km) if is_ellipse else area, style)
+            cache.apply(overlay.replace({0: Drawing({"warm-up": shape})}))
+            try:
+                map_view.draw_again()
+            finally:
+                cache.apply(overlay.replace({}))
+                map_view.draw_again()
+            yield
+
+
+def _draw_epicentre(map_view: MapView, situation: Situation) -> None:
+    """Draw one disc, since on a quiet watch the warning's may be the first."""
+    history, painter = History(), SymbolPainter(map_view.renderer.programs, map_view.terrain.relief)
+    history.extend([Change(0, 0, Event(0, _SAMPLE, "", (_SAMPLE,), 0))])
+    sample = replace(situation, history=history, known=1, rows=history.final(), now=1)
+    with ExitStack() as undo:
+        undo.callback(painter.release)
+        undo.callback(map_view.draw_again)
+        map_view.draw_again(painter.marks(map_view.view, sample, map_view.palette, map_view.scale, None, None))
