@@ -1,6 +1,7 @@
 import math
 import os
 import socket
+import sys
 from contextlib import suppress
 from time import monotonic
 
@@ -16,7 +17,7 @@ class Watchdog:
         self._last = -math.inf
 
     def beat(self) -> None:
-        if self._address and monotonic() - self._last >= EVERY_S:
+        if sys.platform == "linux" and self._address and monotonic() - self._last >= EVERY_S:
             self._last = monotonic()
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as line:
                 line.sendto(b"READY=1\nWATCHDOG=1", socket.MSG_DONTWAIT, self._address)

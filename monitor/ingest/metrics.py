@@ -3,6 +3,7 @@
 import json
 import math
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -116,6 +117,7 @@ def serve_metrics(metrics: Metrics, host: str, port: int) -> Iterator[None]:
 
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        allow_reuse_address = sys.platform != "win32"  # There it would let us take a port that is in use.
 
     try:
         server = Server((host, port), Handler)

@@ -32,6 +32,8 @@ BATCH = 100
 _BACKLOG_SHARES = 8
 _GATHER_S = 0.05
 """Catalogue entries wait so long for others to fill their message. Any other update sends it at once."""
+_LAST_WRITES_S = 1.0
+"""A watch whose display has died, or was quit from the menu of macOS, has so long to write what it holds."""
 _LOG_RECORD, _UPDATES, _PULSE = b"L", b"U", b"P"
 _LOGGERS = ("", "feeds", "monitor")
 
@@ -52,6 +54,8 @@ class IngestProcess:
         self._updates: deque[Update] = deque()
         self._has_an_end = isinstance(job, Replay)
         self._ended = False
+        self._must_be_asked = False
+        """A watch that has begun is asked to stop, and writes what it holds. On Windows `terminate` would kill it."""
         self._last_sign = time.monotonic()
 
     @property
@@ -73,8 +77,8 @@ class IngestProcess:
     def __exit__(self, *_: object) -> None:
         self._ended = True
         self._commands.put(None)
-        self._sender.join(1)
-        self._process.terminate()
+        if not self._must_be_asked:
+            self._process.terminate()
         self._listener.join(10)
         self._process.kill()
         self._listener.join()
@@ -113,6 +117,8 @@ class IngestProcess:
                 self._pipe.send(command)
             except OSError:
                 self._deliver(pack([Refused(command, "the ingest process has ended; start Quakeshade again")]))
+        with contextlib.suppress(OSError):
+            self._pipe.send(None)
 
     def _listen(self) -> None:
         with contextlib.suppress(EOFError, OSError):
@@ -121,7 +127,7 @@ class IngestProcess:
                     record = unpack(message[1:])
                     logging.getLogger(record.name).handle(record)
                     continue
-                self._last_sign = time.monotonic()
+                self._last_sign, self._must_be_asked = time.monotonic(), not self._has_an_end
                 if message != _PULSE:
                     self._deliver(message[1:])
         self._process.join()
@@ -220,4 +226,5 @@ def _die_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
+    time.sleep(_LAST_WRITES_S)
     os._exit(1)

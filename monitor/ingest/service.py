@@ -3,10 +3,10 @@
 import asyncio
 import gc
 import logging
-import signal
+import threading
 import zlib
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -26,13 +26,14 @@ from monitor.ingest.alarm_service import AlarmService
 from monitor.ingest.follower import Follower
 from monitor.ingest.hub import Hub
 from monitor.ingest.intake import Intake
-from monitor.ingest.messages import Send, Update, Watch
+from monitor.ingest.messages import Command, Send, Update, Watch
 from monitor.ingest.metrics import Metrics, serve_metrics
 from monitor.ingest.products import Products
 from monitor.ingest.recorder import Recorder, tidy
 from monitor.ingest.waveforms.live_stations import LiveStations
 from monitor.ingest.web.link import WebLink
 from monitor.ingest.writer import Writer
+from monitor.operating_system import on_stop_signal
 from monitor.shaking.site_conditions import site_conditions
 from monitor.store.event import Change
 from monitor.store.live import LiveEvents
@@ -70,17 +71,24 @@ def serve(
             listeners.append(hub.on_update)
         history_s = 3600 * config.display.history_hours if config.web.listen else STALE_S
         work = _open_watch(stack, Watch(config, history_s, config_file), clock, send, hub=hub)
-        _run_until_stopped(*work, _pulse(Watchdog().beat, metrics.beat), *([hub.run()] if hub else []))
+        _run_until_stopped(asyncio.Event(), *work, _pulse(Watchdog().beat, metrics.beat), *([hub.run()] if hub else []))
 
 
 def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection) -> None:
-    """Record the feeds, and send the events and alarms as they change, until SIGTERM. A pulse sends nothing."""
+    """Record the feeds, and send the events and alarms as they change, until told to stop. A pulse sends nothing."""
     with ExitStack() as stack:
-        _run_until_stopped(*_open_watch(stack, job, clock, send, commands), _pulse(lambda: send([])))
+        stopped = asyncio.Event()
+        work = _open_watch(stack, job, clock, send, partial(_take_commands, commands, stopped.set))
+        _run_until_stopped(stopped, *work, _pulse(lambda: send([])))
 
 
 def _open_watch(
-    stack: ExitStack, job: Watch, clock: Clock, send: Send, commands: Connection | None = None, hub: Hub | None = None
+    stack: ExitStack,
+    job: Watch,
+    clock: Clock,
+    send: Send,
+    commands: Callable[[AlarmService], Work] | None = None,
+    hub: Hub | None = None,
 ) -> list[Work]:
     """Wire a watch together, and return its parts to be run."""
     store = job.config.store
@@ -111,7 +119,7 @@ def _open_watch(
     if web:
         work.append(web.run(partial(alarms.set_failure, "web", priority="high")))
     if commands:
-        work.append(_take_commands(commands, alarms))
+        work.append(commands(alarms))
     else:
         logger.info("recording %s in %s", ", ".join(feed.name for feed in feeds), store.path)
     return [*work, tidy(writer, clock, store.keep_messages_days * DAY_S)]
@@ -128,21 +136,24 @@ def open_feeds(sections: Sequence[FeedSection], store_id: str) -> list[Feed]:
     return list(feeds.values())
 
 
-async def _take_commands(commands: Connection, alarms: AlarmService) -> None:
-    loop = asyncio.get_running_loop()
-    async with asyncio.TaskGroup() as group:
+async def _take_commands(commands: Connection, stop: Callable[[], None], alarms: AlarmService) -> None:
+    """Apply the display's commands, and stop when it sends None or has gone. Windows cannot select on a pipe."""
+    loop, arrived = asyncio.get_running_loop(), asyncio.Queue[Command | None]()
 
-        def take() -> None:
+    def read() -> None:
+        with suppress(RuntimeError):  # The loop has been closed.
             try:
-                group.create_task(alarms.apply_command(commands.recv()))
-            except (EOFError, OSError):
-                loop.remove_reader(commands)
+                with suppress(EOFError, OSError):
+                    while command := commands.recv():
+                        loop.call_soon_threadsafe(arrived.put_nowait, command)
+            finally:
+                loop.call_soon_threadsafe(arrived.put_nowait, None)
 
-        loop.add_reader(commands, take)
-        try:
-            await asyncio.Event().wait()
-        finally:
-            loop.remove_reader(commands)
+    threading.Thread(target=read, name="commands", daemon=True).start()
+    async with asyncio.TaskGroup() as group:
+        while command := await arrived.get():
+            group.create_task(alarms.apply_command(command))
+        stop()
 
 
 async def _collect_cycles() -> None:
@@ -161,10 +172,10 @@ async def _pulse(*signs_of_life: Callable[[], None]) -> None:
         await asyncio.sleep(1)
 
 
-def _run_until_stopped(*jobs: Work) -> None:
+def _run_until_stopped(stopped: asyncio.Event, *jobs: Work) -> None:
     share_interpreter()
-    with broker.runner() as runner:
-        loop, stopped = runner.get_loop(), asyncio.Event()
+    with ExitStack() as stack, broker.runner() as runner:
+        loop = runner.get_loop()
 
         async def run() -> None:
             async with asyncio.TaskGroup() as group:
@@ -173,9 +184,8 @@ def _run_until_stopped(*jobs: Work) -> None:
                 for task in tasks:
                     task.cancel()
 
-        signals = [number for number in (signal.SIGTERM, signal.SIGINT) if signal.getsignal(number) != signal.SIG_IGN]
-        for number in signals:
-            loop.add_signal_handler(number, stopped.set)
+        # A signal may not wake the loop, as on Windows, but the pulse does so each second.
+        stack.enter_context(on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopped.set)))
         try:
             runner.run(run())
         except ExceptionGroup as errors:

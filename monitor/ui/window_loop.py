@@ -15,6 +15,7 @@ from monitor.alarms.outputs.sound_files import read_sounds
 from monitor.alarms.outputs.speaker import Speaker
 from monitor.alarms.records import Alarm, AlarmChange
 from monitor.language import _, current_language
+from monitor.operating_system import STOP_SIGNALS
 from monitor.ui.console import Console
 from monitor.ui.keep_awake import KeepAwake
 from monitor.ui.window import Window
@@ -52,7 +53,7 @@ class WindowLoop:
 
     def run(self) -> None:
         """Run until the operator quits or closes the last window, or until SIGTERM or Ctrl-C."""
-        for stop in (signal.SIGTERM, signal.SIGINT):
+        for stop in STOP_SIGNALS:
             signal.signal(stop, lambda *_caught: setattr(self, "_stopping", True))
         config, unattended = self._console.config, any(window.display.wall for window in self._windows)
         with ExitStack() as stack:

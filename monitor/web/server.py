@@ -3,6 +3,9 @@
 import asyncio
 import logging
 import socket
+import sys
+import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib import resources
@@ -70,7 +73,25 @@ async def start_server(
     await runner.setup()
     # Connections inherit this. It bounds what the kernel holds for one that has stalled.
     listening.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-    await web.SockSite(runner, listening, backlog=1024).start()
+    if sys.platform == "win32":
+        accepting = listening, runner.server, asyncio.get_running_loop()
+        threading.Thread(target=_accept, args=accepting, name="accept", daemon=True).start()
+    else:
+        await web.SockSite(runner, listening, backlog=1024).start()
+
+
+def _accept(listening: socket.socket, server: web.Server, loop: asyncio.AbstractEventLoop) -> None:
+    """Hand each connection to the loop, which on Windows must not have the listening socket itself.
+
+    It would tie that to its completion port for good, and no successor of this process could use it.
+    """
+    while True:
+        try:
+            connection = listening.accept()[0]
+        except OSError:
+            time.sleep(0.1)
+        else:
+            asyncio.run_coroutine_threadsafe(loop.connect_accepted_socket(server, connection), loop)
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:

@@ -3,11 +3,8 @@
 It is run from a thread, since the selector loop that MQTT needs has no subprocesses on Windows.
 """
 
-import os
 import shutil
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +17,7 @@ from monitor.alarms.outputs.detached import start_detached
 from monitor.alarms.outputs.outbox import Notify, Outbox
 from monitor.alarms.records import AlarmStep
 from monitor.alarms.wire import encode
+from monitor.operating_system import OWN_GROUP, kill_group
 
 MOST_ERROR_BYTES = 1 << 20
 _LAST_WORDS_S = 0.2
@@ -77,7 +75,7 @@ class _Run:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd=self._folder,
-                start_new_session=sys.platform != "win32",
+                **OWN_GROUP,
             )
         except OSError as error:
             return f"it cannot be started: {error.strerror}"
@@ -102,11 +100,7 @@ class _Run:
         """End it, and where there are process groups all that it has started."""
         self._killed = True
         if self._process and self._process.returncode is None:
-            with suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)
+            kill_group(self._process)
 
     def _read_errors(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stderr

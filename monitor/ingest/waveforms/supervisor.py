@@ -2,12 +2,9 @@
 
 import asyncio
 import logging
-import os
 import pickle
 import struct
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 from feeds.delivery import Commit, Delivery, Health, Judge
 from feeds.errors import QuakeshadeError
@@ -17,6 +14,7 @@ from feeds.transports.failure import Backoff, explain, plain
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.ingest.alarm_service import AlarmService
+from monitor.ingest.child import start_child
 from monitor.ingest.messages import Failure, Notice, Send, notify
 from monitor.ingest.waveforms.roster import Inventories, seedlinks
 from monitor.language import Phrase
@@ -72,28 +70,14 @@ class Supervisor:
                 await asyncio.sleep(self._backoff.after(error))
 
     async def _run_one(self) -> None:
-        # A daemon of multiprocessing, as a display's ingest process is, may not use it for children of its own.
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", f"{__package__}.worker"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for us, and we then end it.
-        )
-        assert process.stdin and process.stdout
-        try:
-            process.stdin.write(pickle.dumps((self._config, {one: logging.getLogger(one).level for one in _LOGGERS})))
-            await self._listen(process.stdout)
-        except asyncio.IncompleteReadError:
-            raise QuakeshadeError(f"it ended with status {await process.wait()}") from None
-        except TimeoutError:
-            raise QuakeshadeError("it hung") from None
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-            process.stdin.close()
-            with suppress(TimeoutError):  # One that is stuck on a disk must not keep its successor from starting.
-                await asyncio.wait_for(process.communicate(), 2)
+        async with start_child(f"{__package__}.worker") as child:
+            child.writer.write(pickle.dumps((self._config, {one: logging.getLogger(one).level for one in _LOGGERS})))
+            try:
+                await self._listen(child.reader)
+            except (asyncio.IncompleteReadError, ConnectionError):
+                raise await child.ended() from None
+            except TimeoutError:
+                raise QuakeshadeError("it hung") from None
 
     async def _listen(self, channel: asyncio.StreamReader) -> None:
         ticks = asyncio.get_running_loop().time

@@ -1,4 +1,4 @@
-"""The waveform process. It reads its configuration from its standard input, and ends when that closes."""
+"""The waveform process. It reads its configuration from the ingest process, and ends when that does."""
 
 import asyncio
 import gc
@@ -7,8 +7,6 @@ import logging.handlers
 import math
 import os
 import pickle
-import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
@@ -25,6 +23,7 @@ from feeds.watch import Feed, run_together, watch
 from feeds.waveforms import Packet
 from monitor.clock import Clock, WallClock
 from monitor.config import Config
+from monitor.ingest.child import inherited_sockets
 from monitor.ingest.messages import Failure, Notice
 from monitor.ingest.waveforms.archive import Archive
 from monitor.ingest.waveforms.packet_queue import NOTICE_S, PacketQueue
@@ -166,16 +165,15 @@ class _Found(Exception):
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # If a whole service is stopped, dying first would be an alarm.
-    channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Nothing that a library prints may get into the channel.
-    config, levels = pickle.load(sys.stdin.buffer)
+    from_parent, to_parent = inherited_sockets()
+    given, channel = from_parent.makefile("rb"), to_parent.makefile("wb")
+    config, levels = pickle.load(given)
     outbox: SimpleQueue[Any] = SimpleQueue()
     for name, level in levels.items():
         logging.getLogger(name).setLevel(level)
     logging.getLogger().addHandler(logging.handlers.QueueHandler(outbox))
     (sender := threading.Thread(target=_forward, args=(outbox, channel), daemon=True)).start()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=[given], daemon=True).start()
 
     def put(output: Output) -> None:
         if not isinstance(output, Summary) or outbox.qsize() < _MOST_UNSENT:
@@ -190,24 +188,24 @@ def main() -> None:
         logger.debug("the waveform process failed", exc_info=True)
         cause = str(error) if isinstance(error, QuakeshadeError) else f"unexpected {type(error).__name__}: {error}"
         put(Failure(cause, fatal=True))
-    sender.join()
+    sender.join()  # The ingest process ends us once it has read that. Windows drops what is unread when a process ends.
 
 
 def _forward(outbox: SimpleQueue[Any], channel: BinaryIO) -> None:
     try:
         while True:
-            packed = pickle.dumps(output := outbox.get())
+            packed = pickle.dumps(outbox.get())
             channel.write(LENGTH.pack(len(packed)) + packed)
             channel.flush()
-            if isinstance(output, Failure):
-                break
     finally:
         os._exit(1)
 
 
-def _die_with_parent() -> None:
-    sys.stdin.buffer.read()
-    os._exit(0)
+def _die_with_parent(given: BinaryIO) -> None:
+    try:
+        given.read()
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,14 @@
 """The web process, as the ingest process sees it. It is started again if it dies or hangs.
 
 Ingest does the same little work for one client as for a thousand, and never waits: an update is put in a queue, and a
-task writes the queue to the process's standard input once the alarms have gone out. The process answers with a line a
-second, which is empty unless it has something to be logged.
+task writes the queue to the process once the alarms have gone out. The process answers with a line a second, which
+is empty unless it has something to be logged.
 """
 
 import asyncio
 import logging
 import math
-import os
-import signal
 import struct
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -22,6 +19,7 @@ from feeds.errors import QuakeshadeError
 from feeds.transports.failure import Backoff, explain, plain
 from monitor.clock import Clock
 from monitor.config import Config
+from monitor.ingest.child import ChildProcess, start_child
 from monitor.ingest.messages import EarlierSummary, Refused, Send, Update
 from monitor.ingest.pickling import pack
 from monitor.ingest.web.listener import open_listener
@@ -45,7 +43,6 @@ class WebJob(NamedTuple):
     """A WebJob asks for the page to be served on a socket that the process has inherited."""
 
     config: Config
-    descriptor: int
     password: str | None
 
 
@@ -104,33 +101,18 @@ class WebLink:
                     await asyncio.sleep(self._backoff.after(error))
 
     async def _run_one(self, set_failure: Callable[[str], None]) -> None:
-        descriptor = self._listener.socket.fileno()
-        # A daemon of multiprocessing, as a display's ingest process is, may not use it for children of its own.
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "monitor.web.worker"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            pass_fds=[descriptor],
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for us, and we then end it.
-        )
-        assert process.stdin and process.stdout
-        self._waiting, self._silent_s, self._first_sign = deque(self._recap.updates()), 0, math.inf
-        try:
-            _write(process.stdin, WebJob(self._config, descriptor, self._listener.password))
-            async with asyncio.TaskGroup() as group:
-                group.create_task(self._feed(process.stdin, self._waiting))
-                group.create_task(self._listen(process, process.stdout))
-                group.create_task(self._keep_time(self._waiting, set_failure))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
-        finally:
-            self._waiting = None
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # A report that is being written goes with it.
-            process.stdin.close()
-            with suppress(TimeoutError):  # One that is stuck on a disk must not keep its successor from starting.
-                await asyncio.wait_for(process.communicate(), 2)
+        async with start_child("monitor.web.worker", self._listener.socket) as child:
+            self._waiting, self._silent_s, self._first_sign = deque(self._recap.updates()), 0, math.inf
+            try:
+                _write(child.writer, WebJob(self._config, self._listener.password))
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(self._feed(child.writer, self._waiting))
+                    group.create_task(self._listen(child))
+                    group.create_task(self._keep_time(self._waiting, set_failure))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            finally:
+                self._waiting = None
 
     async def _feed(self, pipe: asyncio.StreamWriter, waiting: deque[Update]) -> None:
         with suppress(ConnectionError):  # The end of its answers says how it ended.
@@ -145,13 +127,14 @@ class WebLink:
                             await self._arrived.wait()
                 await asyncio.sleep(_REST_S if len(waiting) > _BATCH else _AFTER_ALARMS_S)
 
-    async def _listen(self, process: asyncio.subprocess.Process, answers: asyncio.StreamReader) -> None:
-        while line := await answers.readline():
-            if trouble := line.decode(errors="replace").strip():
-                logger.error("the page for phones: %s", trouble)
-            else:
-                self._silent_s, self._first_sign = 0, min(self._first_sign, time.monotonic())
-        raise QuakeshadeError(f"it ended with status {await process.wait()}")
+    async def _listen(self, child: ChildProcess) -> None:
+        with suppress(ConnectionError):
+            while line := await child.reader.readline():
+                if trouble := line.decode(errors="replace").strip():
+                    logger.error("the page for phones: %s", trouble)
+                else:
+                    self._silent_s, self._first_sign = 0, min(self._first_sign, time.monotonic())
+        raise await child.ended()
 
     async def _keep_time(self, waiting: deque[Update], set_failure: Callable[[str], None]) -> None:
         """Count the seconds of silence one by one, so that a standstill of our own is not taken for the process's."""

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import sys
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -49,7 +50,8 @@ def open_listener(settings: WebSection) -> Listener:
     assert address
     listening = socket.socket(socket.AF_INET6 if ":" in address.host else socket.AF_INET)
     try:
-        listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if sys.platform != "win32":  # There it would let us take a port that is in use.
+            listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listening.bind(address)
         listening.listen(_WAITING_CONNECTIONS)
     except OSError as error:

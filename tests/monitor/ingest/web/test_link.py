@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import subprocess
 from contextlib import closing
 from dataclasses import replace
 
@@ -22,13 +23,13 @@ DAY_S = 86400
 
 
 async def test_a_process_that_hangs_is_replaced_under_an_alarm(monkeypatch):
-    processes, failures, start = [], [], asyncio.create_subprocess_exec
+    processes, failures, start = [], [], subprocess.Popen
 
-    async def noting(*arguments, **keywords):
-        processes.append(await start(*arguments, **keywords))
+    def noting(*arguments, **keywords):
+        processes.append(start(*arguments, **keywords))
         return processes[-1]
 
-    monkeypatch.setattr(asyncio, "create_subprocess_exec", noting)
+    monkeypatch.setattr(subprocess, "Popen", noting)
     monkeypatch.setattr(link, "STEADY_S", 0)
     with closing(link.WebLink(Config(web={"listen": free_port()}), WallClock())) as web:
         running = asyncio.create_task(web.run(failures.append))

@@ -1,0 +1,60 @@
+"""What Windows, macOS and Linux each do in their own way to a process: stopping it, and sharing out the machine."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+STOP_SIGNALS = [signal.SIGTERM, signal.SIGINT]
+"""These ask a process to stop. On Windows only Ctrl-C and Ctrl-Break can be sent: `terminate` kills outright."""
+OWN_GROUP: dict[str, Any]
+"""These options of `Popen` keep Ctrl-C from a child, so that its parent decides when it ends."""
+
+if sys.platform == "win32":
+    STOP_SIGNALS.append(signal.SIGBREAK)
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP = {"start_new_session": True}
+
+
+@contextmanager
+def on_stop_signal(stop: Callable[[], object]) -> Iterator[None]:
+    """Call `stop` on the main thread at each signal to stop, except at one that the process has been told to ignore."""
+    with ExitStack() as undo:
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                undo.callback(signal.signal, number, signal.signal(number, lambda *_caught: stop()))
+        yield
+
+
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    """End a process that was started in its OWN_GROUP and, except on Windows, all that it has started."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def lower_priority(niceness: int) -> None:
+    """Give way to other processes, with at least this niceness. Windows has one step for it."""
+    if sys.platform == "win32":
+        import ctypes
+
+        this_process = ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(max(niceness - os.nice(0), 0))
+
+
+def allow_open_files(count: int) -> None:
+    """Raise the limit on open files and sockets towards this count. Windows has no such limit on sockets."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, count)), hard))
