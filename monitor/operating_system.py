@@ -1,5 +1,7 @@
-"""What Windows, macOS and Linux each do in their own way to a process: stopping it, and sharing out the machine."""
+"""What Windows, macOS and Linux each do in their own way: stopping a process, its share of the machine, its console."""
 
+import ctypes
+import io
 import os
 import signal
 import subprocess
@@ -42,12 +44,35 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
 def lower_priority(niceness: int) -> None:
     """Give way to other processes, with at least this niceness. Windows has one step for it."""
     if sys.platform == "win32":
-        import ctypes
-
         this_process = ctypes.c_void_p(-1)
         ctypes.windll.kernel32.SetPriorityClass(this_process, subprocess.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(max(niceness - os.nice(0), 0))
+
+
+def prepare_output() -> None:
+    """Let any text be printed. Windows would write a file or a pipe in a code page, which lacks most scripts."""
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+@contextmanager
+def console_kept_moving() -> Iterator[None]:
+    """Turn off a Windows console's QuickEdit. With it one click holds up the next line of the log, and so an alarm."""
+    with ExitStack() as undo:
+        if sys.platform == "win32":
+            import msvcrt
+
+            quick_edit, extended_flags, kernel, mode = 0x40, 0x80, ctypes.windll.kernel32, ctypes.c_ulong()
+            with suppress(OSError):  # A service has no console.
+                undo.callback(os.close, keyboard := os.open("CONIN$", os.O_RDWR))
+                console = ctypes.c_void_p(msvcrt.get_osfhandle(keyboard))
+                if kernel.GetConsoleMode(console, ctypes.byref(mode)):
+                    undo.callback(kernel.SetConsoleMode, console, mode)
+                    kernel.SetConsoleMode(console, mode.value & ~quick_edit | extended_flags)
+        yield
 
 
 def allow_open_files(count: int) -> None:

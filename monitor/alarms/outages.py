@@ -4,10 +4,10 @@ import logging
 import math
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 from feeds.delivery import FRESH_S, Health
+from feeds.formats.times import from_count
 from feeds.transports.hubs import relayed_name
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.records import Alarm, AlarmChange, is_notice
@@ -64,7 +64,7 @@ class Outages:
                 self._doubtful[feed] = now, replace(health, since=now)
             elif now >= away + self._grace_s:
                 del self._doubtful[feed]
-                since = f"{datetime.fromtimestamp(health.since, UTC):%Y-%m-%d %H:%M:%S} UTC"
+                since = f"{from_count(health.since, in_seconds=True):%Y-%m-%d %H:%M:%S} UTC"
                 text = tidy(
                     Phrase("Blind on {} since {}: {}", feed, since, health.fault or Phrase("it has not connected"))
                 )

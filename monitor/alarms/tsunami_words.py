@@ -1,7 +1,6 @@
 """The words of a tsunami warning, for its alarm and its views. None of them rules a tsunami out."""
 
-from datetime import UTC, datetime
-
+from feeds.formats.times import from_count
 from feeds.tsunami import TsunamiArea, TsunamiLevel
 from monitor.alarms.records import Alarm, TsunamiFacts
 from monitor.alarms.wording import enumeration
@@ -39,7 +38,7 @@ def instruction(warning: TsunamiWarning, level: TsunamiLevel) -> str:
 def ending(state: str, agency: str, until: float) -> str:
     """Say how a warning has ended, or nothing if it is in force."""
     if state == "expired":
-        return Phrase("expired at {} UTC, not cancelled", f"{datetime.fromtimestamp(until, UTC):%H:%M}")
+        return Phrase("expired at {} UTC, not cancelled", f"{from_count(until, in_seconds=True):%H:%M}")
     if state == "lifted":
         return Phrase("no longer covers our sites or region; still in force elsewhere")
     return Phrase("cancelled by {}", agency) if state == "cancelled" else ""

@@ -12,6 +12,7 @@ import click
 from feeds.errors import QuakeshadeError
 from monitor import GET_OPENGL
 from monitor.cli import commands
+from monitor.operating_system import prepare_output
 
 
 @functools.cache
@@ -38,13 +39,14 @@ def _fail(text: str, status: int) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 0 done, 1 failed, 2 wrong usage."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    prepare_output()
     # Our matrices are small, and idle BLAS threads spin on the cores that drawing needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="quakeshade: %(message)s", handlers=[logging.StreamHandler()], force=True)
     for package in ("feeds", "monitor"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
+        # Where click reads the arguments itself, it expands wildcards on Windows, whose shells do not.
         return _build().main(arguments, "quakeshade", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
@@ -54,7 +56,7 @@ def main(arguments: list[str] | None = None) -> int:
     except click.Abort:
         return _fail("interrupted", 1)
     except Exception as error:
-        if "--debug" in arguments:
+        if "--debug" in (sys.argv if arguments is None else arguments):
             raise
         if isinstance(error, QuakeshadeError):
             return _fail(str(error), 1)

@@ -1,5 +1,6 @@
 """Tables for the terminal, in which what a feed wrote stays text."""
 
+import errno
 import os
 import sys
 import unicodedata
@@ -13,6 +14,7 @@ from feeds.errors import QuakeshadeError
 from feeds.report import Report
 from monitor.report import wording
 
+_READER_LEFT = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 _REPORT_HEADINGS = ("time (UTC)", ">latitude", ">longitude", ">depth_km", ">magnitude", "", "catalog", "id", "place")
 
 
@@ -21,7 +23,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = ([plain(cell) for cell in row] for row in chain([[text.lstrip(">") for text in headings]], rows))
     first = list(islice(lines, 1000))
     widths = [min(max(map(cell_len, column)), 60) for column in zip(*first, strict=True)]
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with until_the_reader_leaves():
         for line in chain(first, lines):
             cells = []
@@ -39,7 +40,7 @@ def until_the_reader_leaves() -> Iterator[None]:
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would flush it again as it ends.
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in _READER_LEFT:
             raise QuakeshadeError(f"standard output: {error.strerror}; it is incomplete: send it elsewhere") from None
 
 

@@ -33,7 +33,7 @@ from monitor.ingest.recorder import Recorder, tidy
 from monitor.ingest.waveforms.live_stations import LiveStations
 from monitor.ingest.web.link import WebLink
 from monitor.ingest.writer import Writer
-from monitor.operating_system import on_stop_signal
+from monitor.operating_system import console_kept_moving, on_stop_signal
 from monitor.shaking.site_conditions import site_conditions
 from monitor.store.event import Change
 from monitor.store.live import LiveEvents
@@ -63,6 +63,7 @@ def serve(
                 listener(update)
 
     with ExitStack() as stack:
+        stack.enter_context(console_kept_moving())
         if address:
             stack.enter_context(serve_metrics(metrics, *address))
         hub = None

@@ -1,4 +1,4 @@
-"""Getting an OpenGL 3.3 core context: in a window, or through EGL with no display."""
+"""Getting an OpenGL 3.3 core context: in a window, which may be hidden, or on Linux through EGL with no display."""
 
 import contextlib
 import os
@@ -15,7 +15,8 @@ from feeds.errors import QuakeshadeError
 from monitor import GET_OPENGL
 
 pyglet.options.debug_gl = False
-pyglet.options.shadow_window = False
+# On Windows pyglet can ask for a core context only through one that exists already.
+pyglet.options.shadow_window = sys.platform == "win32"
 _USUAL_DPI = 96
 
 
@@ -69,7 +70,9 @@ def open_context(size: tuple[int, int] | None = None, **window_options: Any) -> 
     pyglet.options.headless = size is None and sys.platform == "linux"
     warnings.filterwarnings("ignore", "No device available for EGL")
     with opening_display() if size else _explained():
-        config = pyglet.gl.Config(major_version=3, minor_version=3, double_buffer=True, depth_size=0)
+        # macOS has only forward-compatible core contexts, so every system is held to its rules.
+        version = {"major_version": 3, "minor_version": 3, "forward_compatible": True}
+        config = pyglet.gl.Config(**version, double_buffer=True, depth_size=0)
         window = pyglet.window.Window(*size or (16, 16), config=config, visible=bool(size), **window_options)
         moderngl.init_context()
     return window, moderngl.get_context()

@@ -9,12 +9,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from feeds.formats.times import from_count
 from feeds.identity import distance_km
 from feeds.report import OBSERVED_PREFIX, Contour, Intensity, Report, Scale
 from monitor.arrays import Array, Floats
@@ -170,7 +170,7 @@ class ObservedShaking:
             within_km = min(_SOURCE_KM + _FASTEST_KM_S * abs(after_s), _FARTHEST_KM)
             if station not in episode.levels and km <= within_km and after_s <= TOGETHER_S + km / _SLOWEST_KM_S:
                 return episode
-        name = f"{OBSERVED_PREFIX}{datetime.fromtimestamp(start, UTC):%Y%m%dT%H%M%S}-{self._names[station]}"
+        name = f"{OBSERVED_PREFIX}{from_count(start, in_seconds=True):%Y%m%dT%H%M%S}-{self._names[station]}"
         self._episodes.append(_Episode(name, station, start, self._scale_at(*self._places[station])))
         return self._episodes[-1]
 

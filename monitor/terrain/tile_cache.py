@@ -50,7 +50,8 @@ class TileCache:
             self.stored += 1
             while self.size_bytes > self.limit_bytes:
                 name, size = self._sizes.popitem(last=False)
-                (self.folder / name).unlink(missing_ok=True)
+                with contextlib.suppress(FileNotFoundError, PermissionError):  # Windows keeps one that is being read.
+                    (self.folder / name).unlink()
                 self.size_bytes -= size
                 self.evicted_in_use += name not in self._unused
 

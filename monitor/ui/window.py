@@ -62,7 +62,8 @@ class Window:
     @property
     def size(self) -> tuple[int, int]:
         """Give the picture's size in pixels, which on a HiDPI screen may be more than the window's."""
-        return self._window.get_framebuffer_size()
+        width, height = self._window.get_framebuffer_size()
+        return max(width, 1), max(height, 1)  # Windows lets a window be dragged shut.
 
     def owe_frames(self, count: int = _FRAMES_AFTER_INPUT) -> None:
         self._frames_owed = max(self._frames_owed, count)

@@ -15,7 +15,7 @@ from monitor.alarms.outputs.sound_files import read_sounds
 from monitor.alarms.outputs.speaker import Speaker
 from monitor.alarms.records import Alarm, AlarmChange
 from monitor.language import _, current_language
-from monitor.operating_system import STOP_SIGNALS
+from monitor.operating_system import STOP_SIGNALS, console_kept_moving
 from monitor.ui.console import Console
 from monitor.ui.keep_awake import KeepAwake
 from monitor.ui.window import Window
@@ -45,6 +45,7 @@ class WindowLoop:
         self._watchdog = Watchdog()
         self._ringing: Alarm | None = None
         self._awake: KeepAwake | None = None
+        self._fatal: Exception | None = None
         self._stopping, self._language = False, current_language()
 
     @property
@@ -56,14 +57,24 @@ class WindowLoop:
         for stop in STOP_SIGNALS:
             signal.signal(stop, lambda *_caught: setattr(self, "_stopping", True))
         config, unattended = self._console.config, any(window.display.wall for window in self._windows)
-        with ExitStack() as stack:
+        with console_kept_moving(), ExitStack() as stack:
             if config.alarms.sound:
                 stack.enter_context(self._speaker)
             if config.display.keep_awake and (self._console.watching or unattended):
                 self._awake = stack.enter_context(KeepAwake(pyglet.display.get_display()))
-            pyglet.clock.schedule_interval(self._tick, _POLL_S)
-            stack.callback(pyglet.clock.unschedule, self._tick)
+            pyglet.clock.schedule_interval(self._tick_or_end, _POLL_S)
+            stack.callback(pyglet.clock.unschedule, self._tick_or_end)
             pyglet.app.run(None)
+        if self._fatal:
+            raise self._fatal
+
+    def _tick_or_end(self, elapsed_s: float) -> None:
+        """Keep a failure for `run` to raise. macOS and Windows may call this through ctypes, which would swallow it."""
+        try:
+            self._tick(elapsed_s)
+        except Exception as error:
+            self._fatal = error
+            pyglet.app.exit()
 
     def _tick(self, _elapsed_s: float) -> None:
         quitting = any(window.display.actions.view.wants_to_quit for window in self._windows)

@@ -1,5 +1,4 @@
 import logging
-import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +14,7 @@ from feeds.transports.endpoint import shown
 from monitor.cli.options import config_options, read_options, selection_options
 from monitor.clock import WallClock
 from monitor.config import Config
+from monitor.operating_system import lower_priority
 from monitor.store.log import Log
 from monitor.store.selection import Circle, Selection
 
@@ -42,8 +42,7 @@ def command(
     services = [source for source in sources if _is_service(source)]
     if services and selection.start is None:
         raise click.UsageError("importing from an FDSN service needs --start")
-    if sys.platform != "win32":
-        os.nice(max(_NICENESS - os.nice(0), 0))
+    lower_priority(_NICENESS)
     failed = []
     with Log(config.store.path, create=True) as log:
         for source in sources:

@@ -46,7 +46,6 @@ def _incident(situation: "Situation") -> "Incident":
 
 
 def _print(lines: list[str] | tuple[str, ...], format_: str = "table") -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with until_the_reader_leaves():
         click.echo(json.dumps({"lines": lines}, indent=2) if format_ == "json" else "\n".join(map(plain, lines)))
 

@@ -1,10 +1,10 @@
 import json
 import logging
 import sys
-from datetime import UTC, datetime
 
 import click
 
+from feeds.formats.times import from_count
 from monitor.cli.options import config_file, config_options, feed_options
 from monitor.cli.web_option import web_option
 from monitor.clock import WallClock
@@ -17,7 +17,7 @@ class JsonLines(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "time": from_count(record.created, in_seconds=True).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": record.getMessage(),

@@ -14,6 +14,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from feeds.formats.times import from_count
 from monitor.config import Config
 from monitor.ingest.waveforms import summary_wire as wire
 from monitor.stations.summary import Summary
@@ -72,7 +73,7 @@ class Archive:
             with suppress(OSError):
                 if time + 65 < now and any(start < time + 60 and time <= end for start, end in spans):
                     (self.folder / "events").mkdir(exist_ok=True)
-                    path.rename(self.folder / "events" / path.name)
+                    path.replace(self.folder / "events" / path.name)
         oldest = {"recent": now - RECENT_S - 60, "events": 0, "summaries": now - history_s - _SUMMARY_FILE_S}
         for kind, share in _SHARES.items():
             room = share * self._most_bytes
@@ -82,7 +83,7 @@ class Archive:
                         path.unlink()
 
     def _path(self, kind: str, time: float, suffix: str) -> Path:
-        return self.folder / kind / f"{datetime.fromtimestamp(time, UTC):{_NAME}}{suffix}"
+        return self.folder / kind / f"{from_count(time, in_seconds=True):{_NAME}}{suffix}"
 
     def _files(self, kind: str) -> list[tuple[float, Path]]:
         """List our own files with their times, the oldest first. Anything else that lies there is left alone."""

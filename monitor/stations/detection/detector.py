@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
+from feeds.formats.times import from_count
 from feeds.identity import apart_km
 from feeds.inventory import Channel
 from feeds.report import OWN_AGENCY, OWN_CATALOG, Report
@@ -113,7 +113,7 @@ class Detector:
 def _name(earthquake: Earthquake) -> str:
     """Name an earthquake after its time and its first station, so that playing the records again gives that name."""
     first = min(earthquake.fitting, key=lambda one: one.pick.time)
-    return f"{datetime.fromtimestamp(first.pick.time, UTC):%Y%m%dT%H%M%S}-{first.site.station}"
+    return f"{from_count(first.pick.time, in_seconds=True):%Y%m%dT%H%M%S}-{first.site.station}"
 
 
 def _differs(one: Report, other: Report) -> bool:

@@ -2,9 +2,10 @@
 
 import math
 import re
-from datetime import UTC, datetime
+from datetime import UTC
 from zoneinfo import ZoneInfo
 
+from feeds.formats.times import from_count
 from feeds.transports.failure import plain
 from monitor.alarms.outputs.notifications.services import Notification
 from monitor.alarms.records import AffectedSite, AlarmChange
@@ -119,10 +120,10 @@ class Composer:
         return re.split(r"[:;] |[：；]", translate(step.alarm.text, self._language), maxsplit=1)[0]
 
     def _clock_time(self, moment: float, now: float, zone: bool = True) -> str:
-        then, today = datetime.fromtimestamp(moment, self._zone), datetime.fromtimestamp(now, self._zone).date()
+        then, present = (from_count(one, in_seconds=True).astimezone(self._zone) for one in (moment, now))
         offset = f"{then:%z}"
         name = " UTC" + f"{offset[:3]}:{offset[3:5]}" * bool(then.utcoffset())
-        return f"{then:%Y-%m-%d }" * (then.date() != today) + f"{then:%H:%M:%S}" + name * zone
+        return f"{then:%Y-%m-%d }" * (then.date() != present.date()) + f"{then:%H:%M:%S}" + name * zone
 
     def _line(self, words: str) -> str:
         """Translate what is ours, and make it one line in which nothing is markup."""
