@@ -37,9 +37,9 @@ def folder(tmp_path):
     return path
 
 
-def run(folder, *arguments, **environment):
+def run(folder, *arguments, command=COMMAND, **environment):
     quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "timeout": 300}
-    done = subprocess.run([*COMMAND, *arguments], cwd=folder, env=os.environ | environment, **quiet)
+    done = subprocess.run([*command, *arguments], cwd=folder, env=os.environ | environment, **quiet)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout.decode()
 
@@ -55,9 +55,12 @@ def configure(folder, feeds, more):
 def watching(folder, *arguments, **environment):
     """Run a watch, and at the end stop it with Ctrl-C."""
     with (log := folder / "log").open("w") as file:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-        command = [*COMMAND, *arguments, "--config", "room.toml"]
-        process = subprocess.Popen(command, cwd=folder, env=os.environ | environment, **streams)
+        copier = subprocess.Popen("cat", stdin=subprocess.PIPE, stdout=file)  # Wine takes a pipe, but not a file.
+    with copier.stdin as pipe:
+        command, streams = [*COMMAND, *arguments, "--config", "room.toml"], {"stdout": pipe, "stderr": pipe}
+        process = subprocess.Popen(
+            command, cwd=folder, env=os.environ | environment, stdin=subprocess.DEVNULL, **streams
+        )
 
     def sees(condition, what):
         def look():
@@ -75,6 +78,8 @@ def watching(folder, *arguments, **environment):
     finally:
         process.kill()
         process.wait()
+        copier.kill()
+        copier.wait()
         print(log.read_text())
 
 
@@ -88,7 +93,7 @@ def is_closed(port):
 def test_serve_takes_warnings_to_its_outputs_and_its_page_and_stops_at_ctrl_c(folder, mosquitto, seedlink_server):
     port, topic, seedlink = free_port(), Topic(mosquitto), seedlink_server()
     (folder / "stations.xml").write_text(station_xml(PAIR))
-    python = subprocess.check_output([*PYTHON, "-c", "import json, sys; print(json.dumps(sys.executable))"], text=True)
+    python = run(folder, "-c", "import json, sys; print(json.dumps(sys.executable))", command=PYTHON)
     with Stream() as stream, Receiver() as hook:
         more = f"[[alarms.output]]\nurl = '{hook.url}'\n[[alarms.output]]\n"
         more += f"command = [{python.strip()}, '-c', {json.dumps(SIREN)}]\n[stations]\ninventory = 'stations.xml'\n"
