@@ -27,6 +27,7 @@ from benchmarks.conditioning import revisions
 from benchmarks.ingest import QUAKEML_EVENT, QUAKEML_HEADER
 from feeds.formats.native import encode
 from feeds.report import Report
+from monitor.background import share_heap
 from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.ingest.messages import Job, Replay, Watch
@@ -109,6 +110,7 @@ class Screen:
 
 @contextlib.contextmanager
 def screen_of(job: Job, picture: str) -> Iterator[Screen]:
+    share_heap()  # As the command does.
     with IngestProcess(job) as ingest, contextlib.closing((screen := Screen(job, ingest)).display):
         yield screen
         save_picture(screen.display.still(SIZE), PICTURES / f"display-{picture}.png")

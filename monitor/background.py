@@ -1,5 +1,6 @@
 """Work that a frame must not wait for: the answer to the latest request, worked out on a thread."""
 
+import ctypes
 import math
 import sys
 import threading
@@ -17,6 +18,7 @@ RETRY_S = 2.0
 _REST_FOR_WORK, _LONGEST_REST_S = 5, 3.0
 _SWITCH_S = 0.0003
 _LOOK_S, _GIVE_WAY_S = 0.001, 0.008
+_M_ARENA_MAX = -8
 _LONGEST_PAUSE_S, _RUN_FOR_PAUSE = 0.04, 0.5
 """Work that has paused for a frame then runs for this share of the pause, so it has a third of the time at least."""
 _UNWATCHED_S = 2.0
@@ -66,6 +68,15 @@ def between_frames(work: Callable[[], Result], hurry: threading.Event | None = N
 def share_interpreter() -> None:
     """Make threads take short turns. Each GL or system call lets go of the interpreter, and waits a turn to go on."""
     sys.setswitchinterval(_SWITCH_S)
+
+
+def share_heap() -> None:
+    """Have all threads allocate from one heap. Call it before any is started.
+
+    glibc would give each its own, and keep in each the most that its thread ever needed.
+    """
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def run_at_low_priority(work: Callable[[Request], Result], request: Request) -> Result:

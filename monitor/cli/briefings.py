@@ -1,6 +1,7 @@
 """The briefing that `report` and `export` work from. Making it needs no OpenGL."""
 
 import math
+from itertools import islice
 
 import click
 
@@ -40,7 +41,7 @@ def load_briefing(
 
     assessor, key = Assessor(job.config, sites), None
     if event:
-        known = {change.key: change.event for change in changes.changes[: changes.known(at)]}
+        known = {change.key: change.event for change in islice(changes.changes, changes.known(at))}
         key = key_named(event, ((key, each) for key, each in known.items() if each))
     if given:
         updates, key = given.apply(job, updates, at, key)

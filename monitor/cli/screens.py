@@ -10,6 +10,7 @@ import click
 import numpy as np
 
 from feeds.errors import QuakeshadeError
+from monitor.background import share_heap
 from monitor.cli.view_options import Pacing, Viewing
 from monitor.clock import WallClock
 from monitor.config.display import DisplaySection
@@ -121,6 +122,7 @@ def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | No
         raise QuakeshadeError(f"the wall and the desk are both on monitor {settings.monitor}; see --monitor and --wall")
     wall_alone = settings.wall and not settings.wall_monitor
     preferences = _preferences(settings, wall_alone, False)
+    share_heap()
     with IngestProcess(job) as ingest, contextlib.ExitStack() as stack:
         clock = WallClock() if isinstance(job, Watch) else None
         console = Console(job.config, ingest, clock, time.monotonic, _recordings(job))

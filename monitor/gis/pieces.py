@@ -21,6 +21,7 @@ Classifier = Callable[[Floats, Floats], Array]
 
 _WGS84 = pyproj.Geod(ellps="WGS84")
 _MOST_PIECES, _REFINEMENT, _LEAST_BANDS = 200_000, 8, 32
+_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,11 @@ def _split(starts: Floats, ends: Floats, counts: Array) -> tuple[Floats, Floats,
     return starts, starts + steps, edges
 
 
+def _ranks(classify: Classifier, points: Floats) -> Array:
+    """Classify a part at a time, since interpolating takes many times the memory of the points."""
+    return np.concatenate([classify(*points[at : at + _AT_ONCE].T) for at in range(0, len(points), _AT_ONCE)])
+
+
 def _classified(
     starts: Floats, ends: Floats, classify: Classifier, step_deg: float
 ) -> tuple[Floats, Floats, Array, Array]:
@@ -102,12 +108,12 @@ def _classified(
     spans = np.hypot(*(ends - starts).T)
     counts = np.ceil(spans / max(step_deg, spans.sum() / _MOST_PIECES)).clip(min=1).astype(int)
     starts, ends, edges = _split(starts, ends, counts)
-    ranks = classify(*starts.T)
-    changes = ranks != classify(*ends.T)
+    ranks = _ranks(classify, starts)
+    changes = ranks != _ranks(classify, ends)
     starts, ends, coarse = _split(starts, ends, np.where(changes, _REFINEMENT, 1))
     ranks, fine = ranks[coarse], changes[coarse]
     if fine.any():
-        ranks[fine] = classify(*((starts[fine] + ends[fine]) / 2).T)
+        ranks[fine] = _ranks(classify, (starts[fine] + ends[fine]) / 2)
     return starts, ends, ranks, edges[coarse]
 
 

@@ -3,7 +3,6 @@
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from monitor.arrays import Floats
 
@@ -20,8 +19,11 @@ _SLOPES: dict[Region, tuple[float, ...]] = {
 
 
 def vs30_of_slope(slope: Floats, region: Region) -> Floats:
-    line = scipy.interpolate.make_interp_spline(np.log(_SLOPES[region]), np.log(_VS30), k=1)
-    return np.exp(line(np.log(np.maximum(slope, 1e-9)))).clip(SOFTEST_BY_SLOPE, 900)
+    knots, values, wanted = np.log(_SLOPES[region]), np.log(_VS30), np.log(np.maximum(slope, 1e-9))
+    # The first and the last piece run on beyond the table.
+    piece = np.searchsorted(knots[1:-1], wanted)
+    line = values[piece] + (np.diff(values) / np.diff(knots))[piece] * (wanted - knots[piece])
+    return np.exp(line).clip(SOFTEST_BY_SLOPE, 900)
 
 
 def vs30_of_relief(heights_m: Floats, latitudes: Floats, region: Region) -> Floats:

@@ -1,9 +1,9 @@
 """Where people live, in the cells of the shipped grid. Columns go on round the globe in both directions."""
 
 import math
-import threading
+import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 CELLS_PER_DEG, NORTH, ROWS, COLUMNS = 24, 84, 3360, 8640
 PARTS, TILE = 5, 48
 """A cell has so many parts each way, and the user's grid is read in tiles of so many cells each way."""
-_reading = threading.Lock()
+_BLOCK = 256
+"""The shipped grids are deflated in blocks of so many cells each way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +68,10 @@ def cells(bounds: tuple[float, float, float, float], own: "OwnPopulation | None"
     return Cells(down, across, counts, numbers - 1, shipped[peopled] if own else counts)
 
 
-def _overlap(span: range, tile: int) -> tuple[slice, slice]:
+def _overlap(span: range, tile: int, side: int = TILE) -> tuple[slice, slice]:
     """Return what rows or columns share with a tile, as a slice of each."""
-    start, stop = max(span.start, tile * TILE), min(span.stop, (tile + 1) * TILE)
-    return slice(start - span.start, stop - span.start), slice(start - tile * TILE, stop - tile * TILE)
+    start, stop = max(span.start, tile * side), min(span.stop, (tile + 1) * side)
+    return slice(start - span.start, stop - span.start), slice(start - tile * side, stop - tile * side)
 
 
 def in_parts(cells: Cells, chosen: Array, own: "OwnPopulation | None", exact: Array) -> Array:
@@ -89,16 +90,29 @@ def in_parts(cells: Cells, chosen: Array, own: "OwnPopulation | None", exact: Ar
 
 
 def _read(name: str, rows: range, columns: range) -> Array:
-    start = columns.start % COLUMNS
-    spans = (start, min(start + len(columns), COLUMNS)), (0, start + len(columns) - COLUMNS)
-    with _reading:
-        file = _open(name)
-        return np.hstack([file.read(1, window=((rows.start, rows.stop), span)) for span in spans if span[1] > 0])
+    """Read a window of a shipped grid, whose columns go on round the globe."""
+    across = np.arange(columns.start, columns.stop) % COLUMNS
+    runs = np.split(across, np.flatnonzero(across[1:] % _BLOCK == 0) + 1)
+    bands = []
+    for down in range(rows.start // _BLOCK, -(-rows.stop // _BLOCK)):
+        within = _overlap(rows, down, _BLOCK)[1]
+        bands.append(np.hstack([_block(name, down, int(run[0]) // _BLOCK)[within, run % _BLOCK] for run in runs]))
+    return np.vstack(bands)
+
+
+@lru_cache(32)
+def _block(name: str, down: int, across: int) -> Array:
+    """Unpack one block of a GeoTIFF. GDAL would take 40 MB and a quarter of a second to load, during a warning."""
+    tags, number = _tags(name), down * -(-COLUMNS // _BLOCK) + across
+    with data.path(name).open("rb") as file:
+        file.seek(tags["TileOffsets"][number])
+        unpacked = zlib.decompress(file.read(tags["TileByteCounts"][number]))
+    return np.frombuffer(unpacked, f"<u{tags['BitsPerSample'][0] // 8}").reshape(_BLOCK, _BLOCK)
 
 
 @cache
-def _open(name: str) -> Any:
-    """Open a shipped grid for good, so that GDAL keeps the blocks that it has unpacked."""
-    import rasterio
+def _tags(name: str) -> dict[str, Any]:
+    from PIL.TiffImagePlugin import TiffImageFile
 
-    return rasterio.open(data.path(name))
+    with TiffImageFile(data.path(name)) as image:
+        return image.tag_v2.named()

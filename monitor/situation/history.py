@@ -12,6 +12,7 @@ import numpy as np
 
 from monitor.arrays import Array
 from monitor.seismology.catalog import Catalog, is_earthquake
+from monitor.situation.packed_changes import PackedChanges
 from monitor.store.event import Change, Event
 
 NEVER = 2**31 - 1
@@ -24,10 +25,11 @@ class History:
     """A History has one row a change. Unknowns are NaN, and what is cancelled, merged or a test is not `real`."""
 
     def __init__(self) -> None:
-        self.changes: list[Change] = []
+        self.changes = PackedChanges()
         self.superseded: list[int] = []
         """These rows are in the order in which later ones replaced them."""
-        self._rows_of: dict[int, list[int]] = {}
+        self._first_row: dict[int, int] = {}
+        self._later_rows: dict[int, list[int]] = {}
         self._columns: dict[str, Array] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._current: tuple[int, Array] = (0, np.zeros(0, np.intp))
 
@@ -42,19 +44,22 @@ class History:
         if start == end:
             return
         if end > len(self._columns["time"]):
-            self._columns = {name: np.resize(column, 2 * end) for name, column in self._columns.items()}
+            self._columns = {name: np.resize(column, end * 5 // 4) for name, column in self._columns.items()}
         table = np.array([_row(change) for change in changes], np.float64)
         for column, values in zip(self._columns.values(), table.T, strict=True):
             column[start:end] = values
         times = self._columns["time"][max(start - 1, 0) : end]
         np.maximum.accumulate(times, out=times)
-        for row, change in enumerate(changes, start):
-            rows = self._rows_of.setdefault(change.key, [])
-            if rows:
-                self._columns["superseded_by"][rows[-1]] = row
-                self.superseded.append(rows[-1])
-            rows.append(row)
-        self.changes += changes
+        self._index([change.key for change in changes], start)
+        self.changes.extend(changes)
+
+    def _index(self, keys: list[int], start: int) -> None:
+        for row, key in enumerate(keys, start):
+            if (first := self._first_row.setdefault(key, row)) != row:
+                later = self._later_rows.setdefault(key, [])
+                self.superseded.append(later[-1] if later else first)
+                self._columns["superseded_by"][self.superseded[-1]] = row
+                later.append(row)
 
     def known(self, moment: float) -> int:
         """Count the changes that had happened by then."""
@@ -73,7 +78,7 @@ class History:
         return np.flatnonzero(self["real"][:known] & (self["superseded_by"][:known] >= known))
 
     def versions(self, key: int, known: int) -> list[int]:
-        return [row for row in self._rows_of.get(key, ()) if row < known]
+        return [row for row in (self._first_row.get(key, NEVER), *self._later_rows.get(key, ())) if row < known]
 
     def revisions(self, versions: list[int]) -> tuple[int, ...]:
         """Leave out those of an event's rows that only give it new evidence, or what its aftershocks show."""
@@ -94,8 +99,10 @@ class History:
     def since(self, moment: float, kept: set[int]) -> "History":
         """Leave out the events that have not changed since then, unless their keys are `kept`."""
         recent = kept.union(self["key"][self.known(moment) :].tolist())
-        shorter = History()
-        shorter.extend([change for change in self.changes if change.key in recent])
+        rows, shorter = np.flatnonzero(np.isin(self["key"], list(recent))), History()
+        shorter._columns = {name: column[rows] for name, column in self._columns.items()}
+        shorter.changes = self.changes.only(rows.tolist())
+        shorter._index(shorter["key"].tolist(), 0)
         return shorter
 
 

@@ -29,12 +29,16 @@ _report = quick_maker(Report, _ALL)
 _quoted = json.encoder.encode_basestring_ascii
 
 
+def fits_columns(report: Report) -> bool:
+    return _others(report) == _NOTHING_MORE
+
+
 def to_row(report: Report) -> Row:
     return (
         *_plain(report),
         int(report.reviewed),
         f"[{','.join(map(_quoted, report.aliases))}]" if report.aliases else "",
-        "" if _others(report) == _NOTHING_MORE else native.encode(report).decode(),
+        "" if fits_columns(report) else native.encode(report).decode(),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from monitor.arrays import Array
+from monitor.language import current_language
 from monitor.scene.belts import Survey
 from monitor.seismology.catalog import Catalog
 from monitor.seismology.statistics import inside
@@ -54,7 +55,9 @@ class Listing:
     """These are rows of the history, in the list's order. The array is replaced when it changes, never altered."""
     _state: object = None
     _sorted: object = None
-    _searched: tuple[History | None, str] = (None, "")
+    _searched: object = None
+    _texts: list[str] = field(default_factory=list)
+    _wanted: object = None
     _matches: list[bool] = field(default_factory=list)
 
     @property
@@ -111,11 +114,13 @@ class Listing:
         return np.concatenate([kept, new]) if new.min(initial=count) > kept.max(initial=-1) else rows
 
     def _matching(self, history: History, wanted: str) -> Array:
-        if self._searched != (history, wanted):
-            self._searched, self._matches = (history, wanted), []
-        reports = (change.event.preferred if change.event else None for change in history.changes[len(self._matches) :])
-        self._matches += [
-            report is not None and wanted in f"{report.place} {report.event_id} {words.source(report)}".casefold()
-            for report in reports
+        if self._searched != (history, current_language()):
+            self._searched, self._texts = (history, current_language()), []
+        self._texts += [
+            f"{report.place} {report.event_id} {words.source(report)}".casefold() if report else ""
+            for report in history.changes.preferred(len(self._texts))
         ]
+        if self._wanted != (wanted, self._searched):
+            self._wanted, self._matches = (wanted, self._searched), []
+        self._matches += [wanted in text for text in self._texts[len(self._matches) :]]
         return np.array(self._matches, bool)
