@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, tzinfo
+from functools import cache
 from typing import Any
 
 from feeds.errors import OptionNeeded
@@ -50,6 +51,8 @@ def admits(description: Description, record: Any) -> bool:
 
 def recognised(value: dict[str, Any]) -> Description | None:
     """Return the description of the agency whose list or lone record this is, if we ship one."""
+    if value.keys().isdisjoint(_telling_keys()):
+        return None
     fitting = None
     for description in shipped("nested"):
         if (inner := at(value, description.records)) is not ABSENT:
@@ -58,6 +61,13 @@ def recognised(value: dict[str, Any]) -> Description | None:
         if any(admits(description, record) for record in records):
             return description
     return fitting
+
+
+@cache
+def _telling_keys() -> frozenset[str]:
+    """Return the outermost keys, of which an agency's list or lone record has at least one."""
+    paths = (path for one in shipped("nested") for path in (*one.records.split("|"), one.only[0][0]))
+    return frozenset(path.partition(".")[0] for path in paths)
 
 
 def read(

@@ -39,7 +39,9 @@ def read_feature(feature: dict[str, Any], catalog: str, options: ReadOptions, sa
     # A property wins over the geometry: EMSC's third coordinate is minus the depth, and GeoNet has none.
     fallbacks = {"id": feature.get("id"), "longitude": longitude, "latitude": latitude, "depth": depth}
     layout = _layout(tuple(record), options, tuple(role for role, value in fallbacks.items() if value is not None))
-    return _read(layout, [*record.values(), *fallbacks.values(), None], catalog, saved)
+    found = _read(layout, [*record.values(), *fallbacks.values(), None], catalog, saved)
+    _account_for(record, layout, found[0], options)
+    return found
 
 
 def _usgs_stamps(record: dict[str, Any]) -> dict[str, datetime]:
@@ -69,24 +71,29 @@ def read_record(
 ) -> list[Report | Rejected]:
     """Read a flat record. One that was found `nested` in an unknown message must state its zone."""
     layout = _layout(tuple(record), options, ())
-    found = _read(layout, [*record.values(), None, None, None, None, None], catalog, saved)
     explanation.tell("format", "JSON records with column names for keys")
-    if isinstance(found[0], Report) and (time := found[0].origin_time) is not None:
-        _check_time(record, layout, time, options, nested, catalog)
+    found = _read(layout, [*record.values(), None, None, None, None, None], catalog, saved)
+    _account_for(record, layout, found[0], options, nested)
     return found
 
 
-def _check_time(
-    record: dict[str, Any], layout: Layout, time: float, options: ReadOptions, nested: bool, catalog: str
+def _account_for(
+    record: dict[str, Any], layout: Layout, report: Report | Rejected, options: ReadOptions, nested: bool = False
 ) -> None:
-    """Raise if the time of day was left over, and tell of a zone that was assumed."""
+    """Raise if the time of day was left over, and tell which keys were read and whether the zone was assumed."""
+    if isinstance(report, Rejected) or report.origin_time is None:
+        return
     cells, columns = list(record.values()), layout.columns
+    if explanation.is_wanted():
+        for role, found in columns.items():
+            keys = (column.header if column.index < len(cells) else "the feature itself" for column in found)
+            explanation.tell(role, f"from {values.text(' or '.join(keys))}")
     dated = [columns[role][0] for role in ("date", "time", "hour") if role in columns]
-    if time % 900 == 0 and len(dated) == 1 and "hour" not in columns and ":" not in str(cells[dated[0].index]):
+    if report.origin_time % 900 == 0 and len(dated) == 1 and ":" not in str(cells[dated[0].index]):
         for key, value in record.items():
-            if isinstance(value, str) and _CLOCK.fullmatch(value):
+            if "hour" not in columns and isinstance(value, str) and _CLOCK.fullmatch(value):
                 raise OptionNeeded(f"its time of day may be in {values.quoted(key)}; if so, give --columns KEY=time")
-    if "zone" in columns or any(column.zone or _states_zone(cells[column.index]) for column in dated):
+    if layout.zone_column or any(_states_zone(cells[column.index]) or column.zone for column in dated):
         explanation.tell("time zone", "as each time or its key states")
     elif options.timezone:
         explanation.tell("time zone", f"{options.timezone}, as --timezone says")
@@ -96,7 +103,7 @@ def _check_time(
         raise OptionNeeded("its time states no zone; give --timezone, or timezone in a [[format]] table")
     else:
         explanation.tell("time zone", "UTC, which is assumed")
-        _warn_of_zone(catalog)
+        _warn_of_zone(report.catalog)
 
 
 def _states_zone(value: Any) -> bool:
@@ -145,7 +152,8 @@ def _layout(keys: tuple[str, ...], options: ReadOptions, fallbacks: tuple[str, .
             columns.setdefault(role, found)
     lacking = missing(columns)
     if lacking and not ("id" in columns and columns.keys() & {"status", "type", "cancelled"}):  # Else it may cancel.
-        raise ValueError(f"it has no {' or '.join(lacking)} among its keys {values.quoted(', '.join(keys))}")
+        cause = f"it has no {' or '.join(lacking)} among its keys {values.quoted(', '.join(keys))}"
+        raise ValueError(f"{cause}; a [[format]] table can say where they are")
     dated = [*columns.get("date", ()), *columns.get("time", ())]
     known = _known_layout(keys)
     given = times.read_zone(options.timezone) if options.timezone else known[1] if known else UTC

@@ -3,6 +3,7 @@
 A guess must have a time, a position and a magnitude, since a list of stations or a query's bounds can have the others.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ _DEEPEST = 6
 _SOLUTION = ("time", "date", "latitude", "longitude", "depth", "magnitude")
 _LISTS = {"events", "earthquakes", "quakes", "records", "results", "items", "data"}
 _MARKS = {*values.TEST_WORDS, "cancel", "cancelled", "canceled", "delete", "deleted"}
+_FAILURE = re.compile(r"[45]\d\d|false|error|fail\w*")
 _WAY_OUT = "describe it in a [[format]] table (see docs/formats.md)"
 
 
@@ -50,7 +52,22 @@ def find(value: Message, is_known: Callable[[Message], bool]) -> list[Any] | Non
         explanation.tell("records", f"under {path}, the only place that has any")
         return records
     is_quiet = len(empty) == 1 and empty[0].rpartition(".")[2].lower() in _LISTS
-    return [] if is_quiet and not any(value.get(key) for key in ("error", "errors", "message", "msg")) else None
+    return [] if is_quiet and not _tells_of_failure(value) else None
+
+
+def _tells_of_failure(reply: Message) -> bool:
+    """Tell an error's reply, whose empty list must not pass for a quiet day."""
+    outcomes = (values.narrowed(reply.get(key, "")) for key in ("status", "code", "success", "ok"))
+    return any(map(_FAILURE.fullmatch, outcomes)) or any(map(reply.get, ("error", "errors", "message", "msg")))
+
+
+def with_inner_magnitude(record: Message) -> Message:
+    """Return a record as it is, or flattened if only one of its inner objects gives the magnitude."""
+    if dict not in map(type, record.values()) or len(record) > MAX_COLUMNS:
+        return record
+    columns = identify(list(record))
+    is_inner = "magnitude" not in columns and not missing(columns) and _is_earthquake(_leaves(record))
+    return flattened(record) if is_inner else record
 
 
 def _flag(value: Message, path: str) -> str:

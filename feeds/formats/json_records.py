@@ -61,7 +61,7 @@ def _unwrap(value: Any, catalog: str, options: ReadOptions, saved: bool) -> Iter
     if description := described.recognised(value):
         return described.read(value, description, catalog, options, saved)
     try:
-        return geojson.read_record(value, catalog, options, saved)
+        return geojson.read_record(json_nesting.with_inner_magnitude(value), catalog, options, saved)
     except MALFORMED:
         # What may be a warning is never guessed at, since it would pass for a catalogue's entry.
         if _is_real_warning(value) or (found := json_nesting.find(value, _is_known)) is None:

@@ -7,7 +7,7 @@ import pytest
 from feeds.errors import QuakeshadeError
 from feeds.report import Intensity, Rejected
 from tests.support.agency_lists import BMKG, CWA, LISTS, ORIGIN, POSITION, TAIWAN_WARNING, rss, solution_of
-from tests.support.messages import JMA_WARNING, P2P_REPORT, only, records, solution
+from tests.support.messages import JMA_WARNING, P2P_REPORT, feature, only, records, solution
 
 FLAT = {"id": "a", "time": "2021-05-06T07:08:09Z", "lat": 31, "lon": 103.4, "depth": 14, "mag": 6.1}
 LOCAL = FLAT | {"time": "2021-05-06 15:08:09"}
@@ -113,6 +113,7 @@ def test_rss_without_positions_is_refused():
     [
         {"status": "ok", "data": {"count": 1, "events": [FLAT]}},
         {"latest": FLAT},
+        {key: FLAT[key] for key in ("id", "time", "lat", "lon")} | {"size": {"mag": 6.1, "depth": 14}},
         [{"id": "a", "origin": {key: FLAT[key] for key in ("time", "lat", "lon", "depth")}, "mag": {"value": 6.1}}],
         {"events": [FLAT | {"depth": {"value": 14000, "unit": "m"}}], "stations": [{"lat": 1, "lon": 2}]},
         {"events": [LOCAL | {"timezone": "Asia/Shanghai"}]},
@@ -127,6 +128,7 @@ def test_unknown_nesting_is_read_where_there_is_one_way(message):
     ("message", "cause"),
     [
         ({"events": [LOCAL]}, "states no zone"),
+        ({"status": 401, "data": []}, "it has no latitude"),
         ({"today": [FLAT], "forecast": [FLAT]}, "several places"),
         ({"events": [FLAT | {"town": {"lat": 1, "lon": 2}}]}, "latitude in both"),
         ({"test": True, "data": JMA_WARNING}, "test or a cancellation"),
@@ -143,6 +145,11 @@ def test_a_zone_can_be_given_and_one_that_is_assumed_is_told(read_saved, caplog)
     assert not caplog.text
     assert read_saved(json.dumps([LOCAL, LOCAL]), "zoneless.json")[0].origin_time == ORIGIN + 8 * 3600
     assert caplog.text.count("state no zone and were read as UTC") == 1
+
+
+def test_a_feature_s_assumed_zone_is_told_too(read_saved, caplog):
+    read_saved(json.dumps(feature({"time": LOCAL["time"], "mag": 6.1})), "zoneless.geojson")
+    assert "state no zone and were read as UTC" in caplog.text
 
 
 def test_a_known_warning_stays_one_inside_an_envelope():
