@@ -31,7 +31,7 @@ def site_tables(path: Path, most: int) -> list[PlaceTable]:
     path.stat()
     if tables := read_tables(path):
         return tables
-    from monitor.geofiles.vector_file import read_layers
+    from monitor.geofiles.vector_file import read_layers, unread_parts
 
     if path.suffix.lower() == ".shp":
         check_shapefile(path)
@@ -47,6 +47,7 @@ def site_tables(path: Path, most: int) -> list[PlaceTable]:
         typed = (value for *_, properties in layer.features for value in properties.values())
         numbers = {cell_text(value) for value in typed if isinstance(value, int | float)}
         tables.append(PlaceTable(layer.fields, iter(rows), unit, numbers=numbers))
+    tables[0].doubts += unread_parts(path)
     return tables
 
 

@@ -99,7 +99,12 @@ def read_tables(path: Path, encoding: str | None = None) -> list[PlaceTable] | N
         return _sheets(workbook.xml_sheets(source), path)
     if start_of_json := _JSON.match(source.head):
         return None if start_of_json[1] == "{" else [_records(source, path)]
-    if table := _text(replace(source, encoding=encoding or _encoding(source)), path):
+    source = replace(source, encoding=encoding or _encoding(source))
+    if table := _text(source, path):
+        if not encoding and source.encoding.startswith("cp125"):  # These differ in too few letters to be told apart.
+            table.notes.append(
+                f"its text was taken to be in {source.encoding}; if a name looks wrong, save it in UTF-8"
+            )
         return [table]
     if Path(path.name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES:
         raise NoHeader
@@ -188,7 +193,7 @@ def _records(source: RawInput, path: Path) -> PlaceTable:
 
 def _text(source: RawInput, path: Path) -> PlaceTable | None:
     start = list(islice(source.lines(), 5 * (_HEADER_ROWS + _SAMPLE_ROWS)))
-    headers = []
+    headers: list[tuple[str, int, list[str], PositionColumns]] = []
     for separator in _SEPARATORS:
         # Words between blanks may be a title, so they are the header only if nothing else is.
         if not (separator == BLANKS and headers) and (found := _header_among(_split(start, separator))):

@@ -19,7 +19,9 @@ Place: TypeAlias = "tuple[float, float] | shapely.Geometry"
 
 _AXES = ("longitude", "latitude")
 _SIDES = ("east_west", "north_south")
+_SIDE_WORDS = {*QUALIFIERS["east"], *QUALIFIERS["west"]}, {*QUALIFIERS["north"], *QUALIFIERS["south"]}
 _MINUTES = {"mins", "m", *COLUMNS["minute"]}
+_LENGTHS = {*QUALIFIERS["m"], *QUALIFIERS["km"], *QUALIFIERS["ft"]}
 _WHOLE = re.compile(r"\s*[-+]?\d{1,3}\s*")
 _WKT = re.compile(r"\s*(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)\b", re.IGNORECASE)
 
@@ -62,7 +64,7 @@ class PositionColumns:
                 raise ValueError(f"{values.quoted(pair)} is not two coordinates" if pair else "it has no position")
             found = found[::-1] if self.form == "latitude_first" else found
         east, north = (
-            cell if side is None or values.is_blank(cell) else cell + cells[side].strip()
+            cell if side is None or values.is_blank(cell) else _with_side(cell, cells[side])
             for cell, side in zip(found, self.sides, strict=True)
         )
         longitude, latitude = _degrees(east, north)
@@ -88,12 +90,11 @@ def is_coordinate(header: str) -> bool:
 
 def find_position(header: Sequence[str], below: Sequence[Sequence[str]]) -> PositionColumns | None:
     """Find the position among these headers. One that is not plainly named must be borne out by the rows below."""
-    axes = [_axis(cell) for cell in header]
+    axes = [None if _LENGTHS.intersection(words_of(cell)[-1:]) else _axis(cell) for cell in header]
     named = ([(at, axis[1]) for at, axis in enumerate(axes) if axis and axis[0] == role][:8] for role in _AXES)
     candidates = []
     for (east, east_doubt), (north, north_doubt) in product(*named):
-        roles = [(meaning(cell[:200]) or ("",))[0] for cell in header]
-        sides = tuple(roles.index(side) if side in roles else None for side in _SIDES)
+        sides = _sides(header, below, (east, north))
         negated = _counts_backwards(header[east]), _counts_backwards(header[north])
         candidates.append(PositionColumns("degrees", (east, north), max(east_doubt, north_doubt), sides, negated))
     candidates = _ranked(candidates, below) if candidates[1:] else candidates
@@ -104,6 +105,33 @@ def find_position(header: Sequence[str], below: Sequence[Sequence[str]]) -> Posi
     for form in ("shape", "latitude_first", "longitude_first"):
         candidates += [PositionColumns(form, (at,), 2) for at, title in enumerate(titles) if title in words[form]]
     return next((each for each in candidates if not each.doubt or any(map(each.fits, below))), None)
+
+
+def _sides(header: Sequence[str], below: Sequence[Sequence[str]], indices: tuple[int, int]) -> tuple[int | None, ...]:
+    """Find the columns of E or W and of N or S, by their headers or else by the letters that they hold."""
+    roles = [(meaning(cell[:200]) or ("",))[0] for cell in header]
+    held = [{row[at].strip().lower() for row in below if at < len(row)} - {""} for at in range(len(header))]
+    lettered = [
+        min(
+            (at for at, cells in enumerate(held) if cells and cells <= words),
+            key=lambda at: abs(at - near),
+            default=None,
+        )
+        for near, words in zip(indices, _SIDE_WORDS, strict=True)
+    ]
+    found = []
+    for role, at in zip(_SIDES, lettered, strict=True):
+        # Alone, a column of such letters might say which way a road runs.
+        is_side = at is not None and (None not in lettered or _axis(header[at]) or "hemis" in title_of(header[at]))
+        found.append(roles.index(role) if role in roles else at if is_side else None)
+    return tuple(found)
+
+
+def _with_side(cell: str, side: str) -> str:
+    side = side.strip().lower()
+    is_backwards = side in QUALIFIERS["south"] or side in QUALIFIERS["west"]
+    letter = next((way[0] for way in ("north", "south", "east", "west") if side in QUALIFIERS[way]), side)
+    return (cell.strip().removeprefix("-") if is_backwards else cell) + letter
 
 
 def _ranked(pairs: list[PositionColumns], below: Sequence[Sequence[str]]) -> list[PositionColumns]:

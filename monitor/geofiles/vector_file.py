@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from feeds.formats.values import quoted
 from monitor.arrays import Array
 from monitor.geofiles import gmt
+from monitor.geofiles.positions import find_position
 from monitor.geofiles.projection import to_degrees
 
 _FORMATS = "GeoJSON, Shapefile, GeoPackage, KML, GMT or CSV"
@@ -26,6 +28,7 @@ _KML_STYLE = {
     "marker-color": r"SYMBOL\((?:[^)]*,)?c:#(\w{6})",
 }
 """These find each simplestyle property in the style string that GDAL makes of a placemark's style."""
+_HREF = re.compile(rb"<href>(.*?)</href>", re.DOTALL)
 _KML_PLUMBING = ("tessellate", "extrude", "visibility", "altitudeMode", "drawOrder", "icon")
 
 
@@ -65,6 +68,28 @@ def read_layers(
     if path.suffix.lower() in (".geojson", ".json") and (count := sum(len(one.features) for one in layers)) != most:
         _check_none_skipped(path, count)
     return layers
+
+
+def unread_parts(path: Path) -> list[str]:
+    """Tell of what may hold places in a file that has been read: a table with no shapes, or a link out of a KML."""
+    import pyogrio
+
+    suffix, texts, members = path.suffix.lower(), [], []
+    if suffix == ".gpkg":
+        tables = [name for name, kind in pyogrio.list_layers(path) if not kind]
+        placed = [name for name in tables if find_position(pyogrio.read_info(path, name)["fields"].tolist(), [])]
+        return [f"the table {quoted(name)} has coordinates but no shapes, and was left out" for name in placed]
+    if suffix == ".kml":
+        texts = [path.read_bytes()]
+    elif suffix == ".kmz" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            members = archive.namelist()
+            texts = [archive.read(name) for name in members if name.lower().endswith(".kml")]
+    links = (_HREF.search(part[:4000]) for text in texts for part in text.split(b"<NetworkLink")[1:])
+    targets = (link[1].decode(errors="replace").strip() for link in links if link)
+    return [
+        f"its link to {quoted(one)} is not followed; save those places in it" for one in targets if one not in members
+    ]
 
 
 def _check_none_skipped(path: Path, count: int) -> None:
@@ -107,12 +132,12 @@ def _layers(path: Path, encoding: str | None, styled: bool, most: int | None) ->
     sources = _documents(path, styled) if suffix == ".kmz" else [source]
     found = [(one, at, name) for one in sources for at, (name, kind) in enumerate(pyogrio.list_layers(one)) if kind]
     if not found:
-        raise ValueError(f"it holds no shapes; save it as {_FORMATS}")
+        raise ValueError(f"it holds no shapes; {'unpack it' if suffix == '.zip' else f'save it as {_FORMATS}'}")
     for source, index, name in found:
         if styled and suffix in (".kml", ".kmz"):
             # GDAL gives a placemark's style only as a special field, which must be asked for in its own query language.
-            quoted = re.sub(r'(["\\])', r"\\\1", name)
-            query = f'SELECT *, OGR_STYLE FROM "{quoted}"'
+            escaped = re.sub(r'(["\\])', r"\\\1", name)
+            query = f'SELECT *, OGR_STYLE FROM "{escaped}"'
             yield name, pyogrio.raw.read(source, sql=query, sql_dialect="OGRSQL", **options)
         else:
             yield name, pyogrio.raw.read(source, index, **options)

@@ -13,6 +13,7 @@ import numpy as np
 import shapely
 from pydantic import ValidationError
 
+from feeds.formats.values import may_mark_thousands
 from monitor.arrays import Array
 from monitor.config.errors import what_was_expected
 from monitor.config.layer import Appearance, LayerSection, threshold
@@ -68,10 +69,10 @@ def _colour(rgba: tuple[int, int, int, int] | None, opacity: float | None) -> Co
 
 
 def _comparable(value: object) -> float | str:
-    """Normalise a value so that 5, 5.0 and "5" are equal, as are "Thrust" and "thrust"."""
+    """Normalise a value so that 5, 5.0, "5" and "5,0" are equal, as are "Thrust" and "thrust"."""
     text = str(value).strip().casefold()
     try:
-        return float(text)
+        return float(text if may_mark_thousands(text) else text.replace(",", "."))
     except ValueError:
         return text
 

@@ -58,8 +58,11 @@ def read(path, text=None):
         ('name,notes,lat,lon\nDam,"' + "a line\n" * 200 + '",41.03,28.68\n', [("Dam", 28.68, 41.03)]),
         ("name,LatitudeS,LongitudeW\nDam,33.41,70.65\n", [("Dam", -70.65, -33.41)]),
         ("name,lat,NS,lon,EW\nDam,33.41,S,70.65,W\n", [("Dam", -70.65, -33.41)]),
+        ("name,lat,lat_dir,lon,lon_dir\nDam,33.41,S,70.65,W\n", [("Dam", -70.65, -33.41)]),
+        ("name,lat,h,lon,h\nDam,-33.41,South,70.65,West\n", [("Dam", -70.65, -33.41)]),
+        ("name,lat,lon,lane\nBridge,33.41,70.65,W\n", [("Bridge", 70.65, 33.41)]),
     ],
-    ids=["S1", "S1-istanbul", "S2", "S5", "S6", "long-cell", "south-west", "sides"],
+    ids=["S1", "S1-istanbul", "S2", "S5", "S6", "long-cell", "south-west", "sides", "letters", "words", "lane"],
 )
 def test_a_published_list_gives_the_right_sites_without_a_word(tmp_path, text, wanted):
     assert read(tmp_path / ("sites.geojson" if text[0] == "{" else "sites.csv"), text) == (wanted, "")
@@ -146,9 +149,10 @@ def test_doctor_names_a_site_that_is_probably_wrong(tmp_path, text, words):
         ("name,lat,lon,type,owner\nDam,41,02,28,95,,\n", "commas may both mark"),
         ("name,lat,lon\nDam,41°75'N,28°57'E\n", "line 2: latitude"),
         ("name,lat,lon\nDam,12:30:10,28.5\n", "line 2: latitude"),
+        ("nombre,latitud,longitud_m\nPuente,32.3,120\n", "no header names"),
         ("<html><body>Not found</body></html>", "web page"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_could_move_or_lose_a_site_is_refused(tmp_path, text, words):
     with pytest.raises(QuakeshadeError, match=words):
@@ -182,6 +186,21 @@ def test_a_kmz_of_linked_documents_gives_each_site_once(tmp_path):
         crs="EPSG:4326",
     )
     assert read(path) == (TWO, "") and read_sites(path)[1].alarm_at == "VI"
+
+
+def test_a_part_of_a_gis_file_that_is_not_read_is_a_doubt(tmp_path):
+    package, kml = (save_places(tmp_path / name, POINTS, name=NAMES) for name in ("a.gpkg", "a.kml"))
+    pyogrio.raw.write(package, None, [np.array([41.5]), np.array([29.5])], ["lat", "lon"], layer="more", append=True)
+    link = "<NetworkLink><Link><href>more.kml</href></Link></NetworkLink></Document>"
+    kml.write_text(link.join(kml.read_text().rsplit("</Document>", 1)))
+    doubts = []
+    assert [len(read_sites(path, warn=doubts.append)) for path in (package, kml)] == [2, 2]
+    assert "table 'more' has coordinates" in doubts[0] and "link to 'more.kml' is not followed" in doubts[1]
+
+
+def test_a_code_page_that_may_be_another_is_named(tmp_path):
+    (path := tmp_path / "a.csv").write_text("ADI;ENLEM;BOYLAM\nKadıköy Sağlık;40,98;29,03\n", "cp1254")
+    assert "its text was taken to be in cp125" in read(path)[1]
 
 
 def test_an_area_is_watched_at_a_point_inside_it(tmp_path):

@@ -40,6 +40,15 @@ def test_each_row_that_is_left_out_is_named_with_its_line_and_cause(tmp_path):
     assert "line 6" in second and "swapped" in second
 
 
+def test_a_figure_with_a_decimal_comma_chooses_its_style(tmp_path):
+    def drawn(power):
+        (path := tmp_path / "a.csv").write_text(f"lon;lat;mw\n1,5;2,5;{power}\n")
+        settings = LayerSection(file=path, by="mw", styles={">=500": {"marker-color": "red"}})
+        return [shape.style for shape in layer_shapes(read_features(path), settings, 0).shapes.values()]
+
+    assert drawn("1200,5") == drawn("900") != drawn("40,5")
+
+
 def test_segments_with_a_title_line_and_an_end_line_are_lines(tmp_path):
     segment = " +1.40000E+02,+3.50000E+01\n +1.41000E+02,+3.60000E+01\n*** end of line segment ***\n"
     line = shapely.LineString([(140, 35), (141, 36)])
