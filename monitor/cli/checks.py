@@ -296,7 +296,7 @@ async def _reach(feed: Feed) -> Finding:
         pass
 
     clock = WallClock()
-    link = Link(feed.name, discard, discard, lambda health: None, clock.now, clock.now())
+    link = Link(feed.name, discard, discard, lambda health: None, clock.now, clock.now(), feed.options)
     tasks = running, reached = asyncio.create_task(feed.transport.run(link)), asyncio.create_task(link.reached.wait())
     done, _ = await asyncio.wait(tasks, timeout=FEED_PATIENCE_S, return_when=asyncio.FIRST_COMPLETED)
     # A library can swallow a cancellation that meets one of its own.

@@ -78,7 +78,7 @@ async def test_every_good_poll_brings_a_feed_up(web_server, watching, monkeypatc
 
 async def test_a_message_that_a_parser_trips_over_does_not_block_the_queue(mosquitto, watching, monkeypatch):
     parse = link.parse
-    monkeypatch.setattr(link, "parse", lambda payload, catalog: parse(payload, catalog) if payload != b"odd" else 1 / 0)
+    monkeypatch.setattr(link, "parse", lambda payload, *rest: parse(payload, *rest) if payload != b"odd" else 1 / 0)
     watcher = watching(mosquitto.url("quakes"))
     await watcher.becomes("up")
     await asyncio.to_thread(publish, mosquitto, [b"odd", message(1)])
@@ -217,11 +217,11 @@ async def test_feeds_that_hang_or_parse_for_ever_do_not_delay_another(socket_ser
     parsing, finish = threading.Event(), threading.Event()
     parse = link.parse
 
-    def slow_parse(payload, catalog):
+    def slow_parse(payload, catalog, options):
         if payload == b"slow":
             parsing.set()
             finish.wait()
-        return parse(payload, catalog)
+        return parse(payload, catalog, options)
 
     monkeypatch.setattr(link, "parse", slow_parse)
     slow = await socket_server(greet=lambda socket: socket.send("slow"))
