@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from monitor.cli.screens import aim
+from monitor.cli.view_options import Viewing
 from monitor.seismology.geodesy import Plane
 from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import to_ecef
@@ -133,3 +135,18 @@ def test_the_site_that_is_counted_down_to_is_brought_into_view(new_watch):
     settled(room, 15)
     site = room.situation.focus.incoming.site
     assert (site.longitude, site.latitude) == FAR and in_the_clear(room, NEAR, FAR)
+
+
+@pytest.mark.parametrize("home", [(119.5, 21.5, 122.5, 25.5), (165, -48, -175, -33), (-76, -56, -66, -17)])
+@pytest.mark.parametrize("wall", [False, True])
+def test_a_watch_opens_on_its_home_unless_a_desk_was_left_inside_it(new_room, home, wall):
+    room = new_room((640, 360), display={"wall": wall, "home": home}, map={"built_in": []})
+    west, south, east, north = home
+    room.preferences.view = (10, 10, 50e3, 0, -90)
+    aim(room.display, Viewing(None, None, False), room.size)
+    room.step()
+    assert in_the_clear(room, (west, south), (west, north), (east, south), (east, north))
+    assert room.map.navigation.camera.range_m < 4 * 111e3 * (north - south)
+    room.preferences.view = (east - 1, south + 1, 50e3, 0, -90)
+    aim(room.display, Viewing(None, None, False), room.size)
+    assert (room.map.navigation.camera.range_m == 50e3) != wall

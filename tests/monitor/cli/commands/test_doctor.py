@@ -98,3 +98,13 @@ def test_a_server_that_never_answers_is_given_up(monkeypatch):
         feed = FeedSection(source=f"ws://127.0.0.1:{mute.getsockname()[1]}").open(None)
         verdict, _, text = asyncio.run(checks._reach(feed))
     assert (verdict, "no answer in 0.3 s" in text) == ("FAILED", True)
+
+
+def test_offline_it_tries_no_feed_station_service_or_hub(tmp_path, cli, connections):
+    (config := tmp_path / "room.toml").write_text(f"""
+        feed = [{{ source = 'http://127.0.0.1:{(port := free_port())}' }}, {{ source = 'seedlink://127.0.0.1:{port}' }}]
+        stations.inventory = ['http://127.0.0.1:{port}']
+        hub.publish = 'mqtt://127.0.0.1:{port}/out'
+    """)
+    status, output, _ = cli("doctor", "--config", config, "--offline")
+    assert (status, connections) == (0, []) and "no feed or hub was tried" in output
