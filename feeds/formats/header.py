@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import aligned, values
+from feeds.formats import aligned, explanation, values
 from feeds.formats.columns import identify, missing, normalised
 from feeds.formats.delimited import BLANKS, MAX_COLUMNS, Line, Row, quoted_rows, split_line, unquoted_rows
 from feeds.formats.headerless import fixed_order
@@ -96,13 +96,20 @@ def column_names(rows: Sequence[Sequence[str]], source: RawInput) -> Sequence[st
             raise OptionNeeded(f"--columns names no {' or '.join(lacking)} column")
         return names
     refuse_buried_document(source)
-    for cells in rows:
+    for above, cells in pairwise([(), *rows]):
         if len(found := identify(cells[:MAX_COLUMNS], source.options.columns)) >= 2 and (lacking := missing(found)):
+            _tell_names(cells, source)
             raise OptionNeeded(
                 f"no {' or '.join(lacking)} column was recognised among {values.quoted(','.join(cells))}; "
                 f"name it with --columns HEADER={lacking[0]}{_BACKWARDS.get(lacking[0], '')}"
             )
         if sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip())) for cell in cells) >= 2 < len(cells):
+            if len(above) == len(cells) and all(re.match(r"\W*[^\W\d]", name) for name in above):
+                _tell_names(above, source)
+                raise OptionNeeded(
+                    f"the names in its header {values.quoted(','.join(above))} are not known; give their meanings, "
+                    "as in --columns HEADER=time,HEADER=latitude,HEADER=longitude,HEADER=depth,HEADER=magnitude"
+                )
             date = "year,month,day,hour,minute,second" if re.fullmatch(r"\d{4}", cells[0]) else "time"
             raise OptionNeeded(
                 f"the table has no header that names its columns; give them in order for "
@@ -110,6 +117,15 @@ def column_names(rows: Sequence[Sequence[str]], source: RawInput) -> Sequence[st
             )
     start = values.quoted(source.head.strip()[:100])
     raise QuakeshadeError(f"not in a known earthquake format (see docs/formats.md); it starts {start}")
+
+
+def _tell_names(names: Sequence[str], source: RawInput) -> None:
+    """Say for --explain what was made of a header that lacks a time or a position."""
+    found = identify(names[:MAX_COLUMNS], source.options.columns)
+    roles = {column.index: role for role, columns in found.items() for column in columns}
+    explanation.tell("format", "a table, it seems")
+    for index, name in enumerate(names[:MAX_COLUMNS]):
+        explanation.tell(f"column {index + 1}", f"{values.quoted(name)} -> {roles.get(index, 'its name is not known')}")
 
 
 def refuse_buried_document(source: RawInput) -> None:

@@ -28,7 +28,7 @@ def tell_shape(table: Table) -> None:
     if table.separator:
         explanation.tell("format", "table")
         explanation.tell("separator", _SEPARATORS.get(table.separator, repr(table.separator)))
-    titles = f", below {len(table.titles)} of titles" if table.titles else ""
+    titles = "; what stands above it was passed over as a title" if table.titles else ""
     explanation.tell("header", table.origin + titles)
 
 
@@ -68,8 +68,8 @@ def _use(column: Column, columns: Columns, sample: Sample) -> str:
 
 
 def tell_units(columns: Columns, zone: ZoneChoice, order: times.DateOrder) -> None:
-    unless = f"{values.quoted(zone.column.header)} or the time" if zone.column else "the time"
-    explanation.tell("time zone", f"{zone.zone}, unless {unless} itself states one: {zone.reason}")
+    unless = f"{values.quoted(zone.column.header)} or a time" if zone.column else "a time"
+    explanation.tell("time zone", f"{zone.zone}, because {zone.reason}; but a zone stated by {unless} comes first")
     if order:
         explanation.tell("dates", f"the {'day' if order == 'dmy' else 'month'} comes first")
     south, west = (columns[role][0].counts_backwards for role in ("latitude", "longitude"))

@@ -208,7 +208,7 @@ def choose_zone(columns: Columns, sample: Sample, source: RawInput) -> ZoneChoic
         if title:
             cause = f"its title {values.quoted(title[0])} says that the times may not be UTC"
             raise OptionNeeded(f"{cause}; say which zone they are in with --timezone")
-    return ZoneChoice(UTC, "nothing names a zone", "UTC", column=column)
+    return ZoneChoice(UTC, "no header or title names another", "UTC", column=column)
 
 
 def _other_clock(columns: Columns, sample: Sample) -> Column | None:
