@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from feeds.errors import OptionNeeded, QuakeshadeError
-from feeds.formats import bulletins, header, plugins, recognise, table, times, values, workbook
+from feeds.formats import bulletins, explained, explanation, header, plugins, recognise, table, times, values, workbook
 from feeds.formats.delimited import BLANKS
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import RawInput, Records, examine
@@ -24,7 +24,9 @@ _PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"Rar!", b"7z\xbc\xaf", b"\x28\xb5
 def read_catalog(path: str | PathLike[str], options: ReadOptions = ReadOptions()) -> Iterator[Report]:  # noqa: B008
     """Yield the file's reports in its own order, in a catalogue named after it. Skips and assumptions are logged."""
     try:
-        yield from _good_reports(_records(Path(path), options), Path(path))
+        read = partial(_records, Path(path), options)
+        records = explained.records(read, partial(log.info, "%s:\n%s", path)) if options.explain else read()
+        yield from _good_reports(records, Path(path))
     except OSError as error:
         raise QuakeshadeError(f"{path}: {error.strerror or error}; check the path and its permissions") from None
     except QuakeshadeError as error:
@@ -67,6 +69,8 @@ def _read(path: Path, signature: bytes, source: RawInput) -> Records:
         return (is_csz and bulletins.read(path, source)) or workbook.read_binary(source)
     if not source.head.strip():
         raise QuakeshadeError("the file is empty")
+    if not source.head.lstrip().startswith("<"):  # XML names its own.
+        explanation.tell("encoding", source.encoding)
     if not source.encoding.startswith("utf") and not source.head.lstrip().startswith("<"):
         source.note(f"it is not Unicode and was read as {source.encoding}; if names look wrong, save it as UTF-8")
     if records := recognise(source):

@@ -88,6 +88,9 @@ def _account_for(
         for role, found in columns.items():
             keys = (column.header if column.index < len(cells) else "the feature itself" for column in found)
             explanation.tell(role, f"from {values.text(' or '.join(keys))}")
+        used = {column.index for found in columns.values() for column in found}
+        if unused := [key for index, key in enumerate(record) if index not in used]:
+            explanation.tell("unused", values.text(", ".join(unused)))
     dated = [columns[role][0] for role in ("date", "time", "hour") if role in columns]
     if report.origin_time % 900 == 0 and len(dated) == 1 and ":" not in str(cells[dated[0].index]):
         for key, value in record.items():

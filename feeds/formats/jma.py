@@ -2,7 +2,7 @@
 
 import re
 
-from feeds.formats import times, values
+from feeds.formats import explanation, times, values
 from feeds.formats.source import RawInput, Records, attempt
 from feeds.report import Report
 
@@ -14,6 +14,7 @@ def recognises(head: str) -> bool:
 
 
 def read(source: RawInput) -> Records:
+    explanation.tell("format", "JMA's hypocentre records, in UTC+9")
     return (attempt(number, _report, line.rstrip("\n").ljust(96), source.catalog) for number, line in source.lines())
 
 

@@ -71,8 +71,9 @@ class Layout:
             self.read_depth = values.depth_from_height
         elif "depth" in columns and columns["depth"][0].unit in _KM_EACH:
             self.read_depth = partial(values.depth_from_unit, _KM_EACH[columns["depth"][0].unit])
-        self._south, self._west = (
-            role in columns and columns[role][0].counts_backwards for role in ("latitude", "longitude")
+        self._latitude, self._longitude = (
+            partial(_backwards, read) if role in columns and columns[role][0].counts_backwards else read
+            for role, read in (("latitude", values.latitude), ("longitude", values.longitude))
         )
         self._has_hemispheres = not columns.keys().isdisjoint(_HEMISPHERES)
         self._joined = [
@@ -122,9 +123,8 @@ class Layout:
             cells = list(cells)
             for index, part, before, after in self._joined:
                 if not values.is_blank(cells[part]):
-                    cells[index] = f"{cells[index].strip().rstrip('°')}{before}{cells[part].strip()}{after}".replace(
-                        ",", "."
-                    )
+                    whole, rest = cells[index].strip().rstrip("°"), cells[part].strip().replace(",", ".")
+                    cells[index] = f"{whole}{before}{rest}{after}"
         event_id, latitude, longitude, depth, magnitude_type, place, event_type = self._always(cells)
         if self._paired:
             latitude, longitude = _halves(latitude)[:: self._paired]
@@ -144,8 +144,8 @@ class Layout:
         for index, implied_type in self._magnitudes:
             if (size := values.magnitude(cells[index])) is not None and (size or magnitude is None):
                 magnitude, implied = size, implied_type
-                if not (implied or magnitude_type) and (match := _TYPE_IN_CELL.search(str(cells[index]))):
-                    implied = match[0]
+                if not (implied or magnitude_type) and len(cell := str(cells[index])) > 4:
+                    implied = "".join(_TYPE_IN_CELL.findall(cell[:40])[:1])
                 if size:  # Beside another magnitude, 0 is a blank.
                     break
         agency = ""
@@ -164,10 +164,7 @@ class Layout:
             if moment.tzinfo is None and (self.zone_column or self.header_zone):
                 moment = moment.replace(tzinfo=self._named_zone(cells, moment))
             origin_time = times.seconds(moment, self._zone)
-            south = self._south and _UNSIGNED.fullmatch(values.narrowed(latitude))
-            west = self._west and _UNSIGNED.fullmatch(values.narrowed(longitude))
-            latitude, longitude = values.latitude(latitude), values.longitude(longitude)
-            latitude, longitude = 0 - latitude if south else latitude, 0 - longitude if west else longitude
+            latitude, longitude = self._latitude(latitude), self._longitude(longitude)
             if self._has_hemispheres:
                 north_south, east_west = (values.narrowed(cells[self._at.get(role, -1)]) for role in _HEMISPHERES)
                 latitude = -abs(latitude) if north_south in QUALIFIERS["south"] else latitude
@@ -271,6 +268,11 @@ class Layout:
                 plane = {f"{role}_deg": values.number(cells[at[role]], role) for role in ("strike", "dip", "rake")}
                 fields |= {} if None in plane.values() else plane
         return fields
+
+
+def _backwards(read: Callable[[Any], float], cell: Any) -> float:
+    """Read degrees south or west. A minus or a hemisphere's letter in the cell is not applied a second time."""
+    return 0 - read(cell) if _UNSIGNED.fullmatch(values.narrowed(cell)) else read(cell)
 
 
 def _halves(position: Any) -> tuple[str, str]:

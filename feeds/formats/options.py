@@ -17,6 +17,8 @@ class ReadOptions:
     """Each pair is a column and the value that stands for unknown in it."""
     read_as: Description | str | None = None
     """The input is read by this description, or by the plug-in of this name, and is not recognised by its content."""
+    explain: bool = False
+    """How each file was read is logged, at the level INFO."""
 
     @property
     def description(self) -> Description | None:

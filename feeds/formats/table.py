@@ -30,9 +30,9 @@ def read(tables: Iterable[Table], source: RawInput) -> Records:
 
 
 def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
+    table_account.tell_shape(table)
     table, sample = uneven_rows.evened(table, source.options.columns)
     columns = {role: list(found) for role, found in identify(table.headers, source.options.columns).items()}
-    table_account.tell_shape(table)
     try:
         units = companions.add_units(columns, sample)
         table_times.find_clock(columns, sample, source)

@@ -86,6 +86,8 @@ def quoted(value: object) -> str:
 def text(value: Any) -> str:
     """Read one line of plain text, safe to print and to store."""
     if value.__class__ is str:
+        if value.isascii() and len(value) <= MAX_TEXT and value.isprintable():
+            return value.strip()
         value = value.strip()[:MAX_TEXT]
         printable = value if value.isprintable() else _UNPRINTABLE.sub(" ", value)
         return unicodedata.normalize("NFC", printable)[:MAX_TEXT].strip()

@@ -208,16 +208,22 @@ def read_options(command: Command) -> Command:
         "--unknown", type=_placeholder, multiple=True, metavar="COLUMN=VALUE", help="A placeholder for unknown."
     )
     @click.option("--read-as", metavar="NAME", help="A [[format]] of the configuration, or a plug-in's format.")
+    @click.option("--explain", is_flag=True, help="Show how each file was read: its format, columns, zone and rows.")
     @functools.wraps(command)
     def wrapper(
-        timezone: str | None, columns: str, unknown: tuple[tuple[str, str], ...], read_as: str | None, **rest: Any
+        timezone: str | None,
+        columns: str,
+        unknown: tuple[tuple[str, str], ...],
+        read_as: str | None,
+        explain: bool,
+        **rest: Any,
     ) -> Any:
         try:
             format_ = format_named(read_as, rest["config"].format if "config" in rest else ()) if read_as else None
         except ValueError as error:
             raise click.UsageError(f"--read-as: {error}") from None
         names = tuple(name.strip() for name in columns.split(",")) if columns else ()
-        return command(options=ReadOptions(timezone, names, unknown, read_as=format_), **rest)
+        return command(options=ReadOptions(timezone, names, unknown, read_as=format_, explain=explain), **rest)
 
     return wrapper
 

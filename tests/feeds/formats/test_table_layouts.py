@@ -69,6 +69,11 @@ READ = {
         "              (GMT)    (N)    (E)    (km)       (Local)\n"
         " 2021 MAR 15   03 14 09.0 -30.50  -71.25   45         5.4\n"
     ),
+    "SCEDC under its own header": (
+        "#YYY/MM/DD HH:mm:SS.ss ET GT MAG  M     LAT       LON     DEPTH Q     EVID NPH NGRM\n"
+        "2021/03/15 03:14:09.00 eq l  5.40 l   -30.500   -71.250  45.0 B  3361022  14    0\n"
+    ),
+    "the BGS's clock": timed("yyyy-mm-dd, hh:mm:ss.ss", "2021-03-15, 03:14:09.0"),
     "a type after": sized("Magnitud", "5.4 Mww"),
     "a type before": sized("Mag", "MN 5.4"),
     "JMA's letter": sized("Mag", "5.4V"),
