@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from monitor.scene.ground import CaptionKind, caption
+from monitor.scene.ground import Caption, CaptionKind, spots_round
 from monitor.scene.overlay import Drawing, Switch
 from monitor.scene.palette import Palette
 from monitor.situation.snapshot import AssessedEvent, Situation, Wave
@@ -28,12 +28,13 @@ def draw_fronts(situation: Situation, palette: Palette, relief: Relief) -> Drawi
     """Draw the fronts of the first events in the situation's order whose waves are still running."""
     real = (one for one in situation.events if one.is_real)
     large = (one for one in real if one in situation.cards or (one.report.magnitude or 0) >= _SMALLEST)
-    drawing = Drawing()
+    drawing, names = Drawing(), []
     for one in islice((one for one in large if _is_running(one, situation.now)), _MOST_EVENTS):
         for rank, (wave, line) in enumerate(_LINES.items()):
             if reached := one.impact.front(wave, situation.now):
                 drawing.shapes[one.event.key, wave] = Shape(reached, palette.line((Switch.FRONTS, rank), *line))
-                name = f"{one.tag}·{wave}" if one.tag else wave
-                words = caption(name, (1.0, 1.0, 1.0), reached, 315, relief, CaptionKind.FRONT)
-                drawing.captions.append((Switch.FRONTS, words))
+                names.append(f"{one.tag}·{wave}" if one.tag else wave)
+    outlines = [shape.footprint for shape in drawing.shapes.values()]
+    for name, spots in zip(names, spots_round(outlines, 315, relief) if outlines else (), strict=True):
+        drawing.captions.append((Switch.FRONTS, Caption(name, (1.0, 1.0, 1.0), spots, CaptionKind.FRONT)))
     return drawing

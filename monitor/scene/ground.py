@@ -1,6 +1,7 @@
 """Captions: words on the outline of a footprint."""
 
 import enum
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +13,7 @@ from monitor.seismology.geodesy import Ellipse, Plane, heading
 from monitor.terrain.ellipsoid import to_ecef
 from monitor.terrain.relief import Relief
 
-_SPOTS = 36
-_AZIMUTHS = np.arange(_SPOTS) * 360 / _SPOTS
+_TURNS = np.r_[0, np.outer(np.arange(10, 180, 10), (1, -1)).ravel()]
 
 
 class CaptionKind(enum.IntEnum):
@@ -50,7 +50,16 @@ def caption(
     kind: CaptionKind = CaptionKind.EVENT,
 ) -> Caption:
     """Make a caption whose spots go round the outline, nearest that azimuth first."""
-    azimuths = azimuth_deg + np.r_[0, np.c_[_AZIMUTHS, -_AZIMUTHS][1 : _SPOTS // 2].ravel()]
+    return Caption(text, colour, spots_round([footprint], azimuth_deg, relief)[0], kind)
+
+
+def spots_round(footprints: Sequence[Ellipse | shapely.Geometry], azimuth_deg: float, relief: Relief) -> Array:
+    """Return a row of spots on the ground for each outline. The heights of many cost no more than those of one."""
+    longitudes, latitudes = np.concatenate([_on_outline(one, azimuth_deg + _TURNS) for one in footprints]).T
+    return to_ecef(longitudes, latitudes, relief.height_at(longitudes, latitudes)).reshape(len(footprints), -1, 3)
+
+
+def _on_outline(footprint: Ellipse | shapely.Geometry, azimuths: Array) -> Array:
     if isinstance(footprint, Ellipse):
         turn = np.radians(azimuths - footprint.azimuth_deg)
         radius_km = 1 / np.hypot(np.cos(turn) / footprint.major_m, np.sin(turn) / footprint.minor_m) / 1000
@@ -60,4 +69,4 @@ def caption(
         offsets = (points - points.mean(axis=0)) * (np.cos(np.radians(points[:, 1].mean())), 1)
         directions = offsets / np.linalg.norm(offsets, axis=1, keepdims=True).clip(min=1e-12)
         spots = points[(heading(azimuths) @ directions.T).argmax(axis=1)]
-    return Caption(text, colour, to_ecef(spots[:, 0], spots[:, 1], relief.height_at(spots[:, 0], spots[:, 1])), kind)
+    return spots
