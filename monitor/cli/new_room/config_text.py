@@ -165,3 +165,5 @@ def _belts(plan: RoomPlan) -> Iterator[str]:
     yield f"file = {_quoted(plan.files.relative(plan.files.belts))}"
     yield 'name = "Local belts"'
     yield 'kind = "belts"'
+    # In the built-in look, one that lies inside a shipped belt would seem to be a hole in it.
+    yield from ('fill = "#b878e8"', 'stroke = "#b878e8"')

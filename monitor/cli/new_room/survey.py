@@ -100,7 +100,7 @@ def towns_in(region: Box) -> tuple[Town, ...]:
     def within(listed: Towns) -> list[Town]:
         across = (listed.longitudes - region.west) % 360 <= width_deg(region)
         along = (region.south <= listed.latitudes) & (listed.latitudes <= region.north)
-        return [listed[index] for index in np.flatnonzero(across & along)]
+        return [listed[index] for index in np.flatnonzero(across & along).tolist()]
 
     found = within(towns())
     if len(found) < _STAND_INS:
