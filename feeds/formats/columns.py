@@ -72,6 +72,9 @@ _HEMISPHERE_FIRST = re.compile(f"({_any_of('north', 'south', 'east', 'west')})((
 _TIME_AT_PLACE = re.compile(r"(?P<name>[\w ]+?) *[(\[](?P<place>[\w /-]+)[)\]]|(?P<at>[a-z ]+) (?P<of>date|time)")
 _ZONE_FIRST = re.compile(f"({ZONE_NAME})((?:origin)?(?:date)?(?:time)?)")
 _SAYS_TIME = re.compile("^(utc|gmt|jst|bjt)|time|hora|heure|zeit|[时時]")
+_UNKNOWN_ZONE = re.compile(
+    r"(?!text|int)[a-z]{2,3}t|(?!orig|centroid|event)[a-z ]+ time|(hora|heure) (?!.*orig)[a-z ]+"
+)
 _PLURAL = re.compile(r"([a-z]s|[A-Z]S)\W*$")
 
 
@@ -149,13 +152,18 @@ def meaning(header: str) -> tuple[str, str, str] | None:
 
 
 def _time_at_place(header: str) -> tuple[str, str, str] | None:
-    """Read a header that names its zone by a city, such as Time (Asia/Tokyo), Hora (Lima) or Sydney Time."""
+    """Read a header that names its zone by a city, such as Time (Asia/Tokyo), Hora (Lima) or Sydney Time.
+
+    A zone that is not known, as in Time (VUT), counts as local.
+    """
     if not (match := _TIME_AT_PLACE.fullmatch(folded(header[:_LONGEST_HEADER]).strip())):
         return None
     name = normalised(match["name"] or match["of"])
     if name not in _ROLES or _ROLES[name][0] not in ("date", "time"):
         return None
     zone = _zones_by_place().get(normalised(match["place"] or match["at"]))
+    if not zone and _UNKNOWN_ZONE.fullmatch(match["place"] or ""):
+        zone = "local"
     return (_ROLES[name][0], name, zone) if zone else None
 
 

@@ -77,9 +77,9 @@ class Layout:
         )
         self._has_hemispheres = not columns.keys().isdisjoint(_HEMISPHERES)
         self._joined = [
-            (self._at[role], self._at[part], *signs)
+            (self._at[role], self._at[part], before, after)
             for role, parts in _JOINED.items()
-            for part, *signs in parts
+            for part, before, after in parts
             if part in columns
         ]
         self._paired = 0
@@ -238,10 +238,20 @@ class Layout:
         if self.clock_digits and (match := HHMMSS.fullmatch(clock)):
             clock = match[1].zfill(self.clock_digits) + match[2]
         text = f"{day}T{clock}" if ":" in clock else f"{day.isoformat().replace('-', '')}T{clock}"
-        return times.written(text, None, self._settled)
+        moment = times.written(text, None, self._settled)
+        if self._seconds_apart(clock):
+            return moment + timedelta(0, values.number(cells[at["second"]], "second") or 0)
+        return moment
+
+    def _seconds_apart(self, clock: str) -> bool:
+        """Tell whether a time of day has only hours and minutes, and the next column its seconds."""
+        is_next = self._at.get("second") == self._at["time"] + 1
+        return is_next and (self.clock_digits == 4 or clock.count(":") == 1)
 
     def _lacks_seconds(self, cells: list[Any]) -> bool:
         at = self._at
+        if "time" in at and self._seconds_apart(str(cells[at["time"]])):
+            return values.is_blank(cells[at["second"]])
         if "time" in at or "minute" not in at:
             return bool(_NO_SECONDS.search(values.narrowed(cells[at.get("time", at.get("date", -1))])[:100]))
         return values.is_blank(cells[at.get("second", -1)]) and not values.is_blank(cells[at["minute"]])

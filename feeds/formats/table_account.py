@@ -56,6 +56,8 @@ def _use(column: Column, columns: Columns, sample: Sample) -> str:
         return _ALL_ARE_READ.get(role, f"unused: {values.quoted(first.header)} is preferred as the {role}")
     if lacking := _TOGETHER.get(role, set()) - columns.keys():
         return f"unused: it is read only with {' and '.join(sorted(lacking))}"
+    if role == "second" and "time" in columns and column.index == columns["time"][0].index + 1:
+        return "second, where the time has none"
     if role in ("date", *_PARTS) and "time" in columns:
         clock = columns["time"][0]
         if sample.holds(clock.index, r".*\d[-/年.]\w+[-/月.].*|\d{8}.*") or role in _PARTS[3:]:

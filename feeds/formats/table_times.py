@@ -117,9 +117,10 @@ def clock_digits(columns: Columns, sample: Sample) -> int:
     if "time" not in columns:
         return 0
     column = columns["time"][0]
-    longest = max(
-        (len(match[1]) for _, cell in sample.cells(column.index) if (match := HHMMSS.fullmatch(cell))), default=0
-    )
+    digits = [match[1] for _, cell in sample.cells(column.index) if (match := HHMMSS.fullmatch(cell))]
+    longest = max(map(len, digits), default=0)
+    if longest == 4 and any(int(each) > 2400 for each in digits):
+        return 6  # These cannot be hours and minutes.
     if longest > 4 or (column.name + column.qualifier).endswith(("ss", "sec")):
         return 6
     return 4 if longest == 4 or (column.name + column.qualifier).endswith(("hhmm", "hrmn")) else 0
@@ -160,6 +161,10 @@ def refuse_years_of_an_era(column: Column, sample: Sample) -> None:
 
 def date_order(column: Column, sample: Sample) -> times.DateOrder:
     """Find whether the day or the month comes first, from the first date in the table that can be only one."""
+    cells = [] if column.date_order else sample.cells(column.index)
+    if cells and all(re.fullmatch(r"[0-3]\d[0-3]\d(19|20)\d\d", cell) for _, cell in cells):
+        day_first, month_first = (sample.flag(column, f"{column.role}_{order}") for order in ("dmy", "mdy"))
+        raise OptionNeeded(f"line {cells[0][0]}: {cells[0][1]} ends in its year; give {day_first} or {month_first}")
     if column.date_order or not any(times.year_comes_last(cell) for _, cell in sample.cells(column.index)):
         return column.date_order
     ambiguity = None

@@ -192,8 +192,8 @@ def _lettered(angle: str) -> str:
 
 
 def depth(value: Any) -> float | None:
-    """Read a depth in kilometres. An impossible row of nines, such as -999, means unknown."""
-    km = number(value, "depth", "(km|千米|公里)$")
+    """Read a depth in kilometres, which F, G or * may mark as fixed. An impossible row of nines means unknown."""
+    km = number(value, "depth", r"(km\.?|千米|公里|[fg*])$")
     if km is None or HIGHEST_KM <= km <= DEEPEST_KM:
         return km
     if _NINES.fullmatch(repr(km)):

@@ -74,6 +74,13 @@ READ = {
         "2021/03/15 03:14:09.00 eq l  5.40 l   -30.500   -71.250  45.0 B  3361022  14    0\n"
     ),
     "the BGS's clock": timed("yyyy-mm-dd, hh:mm:ss.ss", "2021-03-15, 03:14:09.0"),
+    "seconds apart": timed("Date,HrMn,Sec", "20210315,314,9.0"),
+    "seconds after a clock": timed("Date,Time,Sec", "2021-03-15,03:14,9.0"),
+    "KNMI": timed("YYMMDD,TIME", "20210315,031409.00"),
+    "New Zealand": timed("Origin time (New Zealand time)", "2021-03-15 16:14:09"),
+    "Vietnamese": f"Thời gian (GMT),Vĩ độ,Kinh độ,Độ sâu (km),Độ lớn\n2021-03-15 03:14:09,{FIGURES}\n",
+    "Greek": placed("Γεωγρ. Πλάτος (°Β),Γεωγρ. Μήκος (°Α)", "-30.5,-71.25"),
+    "a fixed depth": timed(WHEN, MOMENT).replace(",45,", ",45 G,"),
     "a type after": sized("Magnitud", "5.4 Mww"),
     "a type before": sized("Mag", "MN 5.4"),
     "JMA's letter": sized("Mag", "5.4V"),
@@ -103,6 +110,9 @@ REFUSED = [
     (timed("Time", "2021-03-15 08:44:09 IST"), r"IST can be UTC\+05:30 or", {"timezone": "Asia/Kolkata"}),
     ("Times are local time\n" + timed("Time", "2021-03-15 04:14:09"), "its title", {"timezone": "+01:00"}),
     (timed("date,t0", "2021-03-15,031409"), "--columns t0=time", {"columns": ("t0=time",)}),
+    (timed("Date,Time (VUT)", "2021-03-15,14:14:09"), "does not settle the zone", {"timezone": "+11:00"}),
+    (timed("Fecha,Hora (hora de Chile)", "2021-03-15,00:14:09"), "does not settle", {"timezone": "-03:00"}),
+    (timed("FECHA,HORA", "15032021,031409"), "ends in its year", {"columns": ("FECHA=date_dmy",)}),
     (timed("date,a,b", "2021-03-15,03:14:09,03:20:00"), "'a' or 'b'", {"columns": ("a=time",)}),
     (timed("Quando (JST)", "2021-03-15 12:14:09"), "HEADER=time", {"columns": ("Quando (JST)=time",)}),
     (placed("HypoLatS,lon", "30.5,-71.25"), "latitude_south", {"columns": ("HypoLatS=latitude",)}),
@@ -143,6 +153,11 @@ def test_a_second_header_with_other_units_stops_the_reading(read_saved, header):
 def test_an_assumption_is_told(read_saved, caplog, text, warning):
     read_saved(text)
     assert warning in caplog.text
+
+
+def test_a_clock_that_cannot_be_hours_and_minutes_has_lost_its_zeros():
+    text = timed("FECHA_UTC,HORA_UTC", "20210315,1545") + f"20210315,3007,{FIGURES}\n"
+    assert [one.origin_time for one in records(text)] == [utc("2021-03-15T00:15:45"), utc("2021-03-15T00:30:07")]
 
 
 def test_a_separator_in_a_text_before_the_figures_costs_its_row():
