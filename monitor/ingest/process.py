@@ -31,7 +31,9 @@ BATCH = 100
 """So many updates go in a message: few enough for the display to unpack within a frame."""
 _BACKLOG_SHARES = 8
 _GATHER_S = 0.05
-"""Catalogue entries wait so long for others to fill their message. Any other update sends it at once."""
+"""Catalogue entries wait so long for others to fill their message. Nearly any other update sends it at once."""
+_JUDGING_S = 0.015
+"""A new warning waits so long for its alarm, without which it has no card and would cost a frame of its own."""
 _LAST_WRITES_S = 1.0
 """A watch whose display has died, or was quit from the menu of macOS, has so long to write what it holds."""
 _LOG_RECORD, _UPDATES, _PULSE = b"L", b"U", b"P"
@@ -205,9 +207,10 @@ def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:
             if item is _PULSE or isinstance(item, logging.LogRecord):
                 pipe.send_bytes(item if item is _PULSE else _LOG_RECORD + pack(item))
                 continue
-            due = due if gathered else time.monotonic() + _GATHER_S
+            patience_s = min(map(_patience_s, item or ()), default=0)
+            due = min(due if gathered else math.inf, time.monotonic() + patience_s)
             gathered += item or ()
-            if not (item and len(gathered) < BATCH and all(map(_can_wait, item))):
+            if len(gathered) >= BATCH or time.monotonic() >= due:
                 pipe.send_bytes(_UPDATES + pack(gathered) if gathered else _PULSE)
                 gathered = []
             if item is None:
@@ -218,8 +221,12 @@ def _is_live_summary(job: Job, batch: Any) -> bool:
     return isinstance(job, Watch) and all(isinstance(update, Summary) for update in batch)
 
 
-def _can_wait(update: Update) -> bool:
-    return isinstance(update, Change) and not (update.event and any(one.warning for one in update.event.solutions))
+def _patience_s(update: Update) -> float:
+    if not isinstance(update, Change):
+        return 0
+    if update.event and any(one.warning for one in update.event.solutions):
+        return _JUDGING_S * (update.event.first_received == update.time)
+    return _GATHER_S
 
 
 def _die_with_parent() -> None:
