@@ -15,7 +15,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
@@ -124,7 +124,10 @@ class IngestProcess:
 
     def _listen(self) -> None:
         with contextlib.suppress(EOFError, OSError):
-            while message := self._pipe.recv_bytes():
+            # On Windows the pipe stays open if the process ends before it has taken its end of it.
+            wait([self._pipe, self._process.sentinel])
+            began = self._pipe.poll()
+            while began and (message := self._pipe.recv_bytes()):
                 if message.startswith(_LOG_RECORD):
                     record = unpack(message[1:])
                     logging.getLogger(record.name).handle(record)

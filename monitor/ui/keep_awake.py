@@ -14,7 +14,7 @@ class KeepAwake:
     """This asks the desktop through wakepy. It also restarts the idle timer of an X server, which may be bare."""
 
     def __init__(self, display: Any) -> None:
-        self._x_display = display._display if hasattr(display, "x_screen") else None
+        self._x_display = getattr(display, "_display", None)  # Of pyglet's displays, only that of X11 has one.
         self._reset_at = -math.inf
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._ask_desktop, name="awake", daemon=True)

@@ -48,6 +48,14 @@ def test_a_failure_is_one_fatal_fault(tmp_path):
     assert (failure.fatal, "missing.csv" in failure.text, process.poll(9)) == (True, True, [])
 
 
+def test_a_process_that_dies_before_it_has_taken_its_end_of_the_pipe_is_missed(store_path):
+    process = IngestProcess(watch(store_path))
+    kept = os.dup(process._far_end.fileno())  # As on Windows, where the parent holds a copy for the child to take.
+    with process, open(kept, "rb"):
+        os.kill(process.pid, signal.SIGKILL)
+        assert "ended with status -9" in Display(process).next(Failure).text
+
+
 def test_a_watch_sends_what_was_known_then_what_feeds_and_other_processes_add(log, store_path, tmp_path, mosquitto):
     receive(log, quake("a:known"))
     with IngestProcess(watch(store_path, mosquitto.url("quakes"))) as process:
