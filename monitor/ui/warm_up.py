@@ -14,7 +14,6 @@ from functools import partial
 
 import shapely
 
-from feeds.report import Report
 from monitor.background import between_frames
 from monitor.config import Config
 from monitor.render.symbols import SymbolPainter
@@ -22,11 +21,8 @@ from monitor.scene.overlay import Drawing, Overlay
 from monitor.scene.palette import Palette
 from monitor.scene.zones import ZoneArtist, Zoned
 from monitor.seismology.geodesy import Plane
-from monitor.shaking.impact import impact
-from monitor.shaking.places import nearby_sites, place_name
-from monitor.shaking.site_conditions import site_conditions
-from monitor.shaking.tsunami import tsunami_potential
 from monitor.situation.history import History
+from monitor.situation.sample import SAMPLE, assess_sample
 from monitor.situation.snapshot import Situation
 from monitor.store.event import Change, Event
 from monitor.terrain.relief import Relief
@@ -35,12 +31,10 @@ from monitor.ui.labels.sprites import SiteBadge, Star
 from monitor.ui.labels.styles import LabelStyles
 from monitor.ui.map_view import MapView
 from monitor.ui.theme import WHITE
-from monitor.volumes.shapes import Edge, Fill, Shape
+from monitor.volumes.shapes import Edge, Fill, Shape, Style
 
 log = logging.getLogger(__name__)
 
-_SAMPLE = Report(catalog="", event_id="", origin_time=1, longitude=142, latitude=38, depth_km=20, magnitude=7.5)
-"""It lies off a coast, over a slab and near towns, so that every table is read."""
 _ORDER = (9999,)
 """No switch hides this layer."""
 _RADIUS_PX = 3
@@ -63,10 +57,7 @@ def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
 
 
 def _load(config: Config, relief: Relief, palette: Palette) -> None:
-    ground = site_conditions(config)
-    found = impact(_SAMPLE, config.shaking, nearby_sites(_SAMPLE, config.shaking, ground=ground), ground=ground)
-    place_name(_SAMPLE)
-    tsunami_potential(_SAMPLE, found.rupture)
+    found = assess_sample(config)
     ZoneArtist(relief).draw(((Zoned(0, found, True, 10, True, None, "", False),), palette, 0))
     for sprite in Star(9, WHITE), SiteBadge(21, WHITE, WHITE, "", "V"), LabelStyles(False, False).tag("M7", WHITE):
         sprite.paint(1)
@@ -74,8 +65,9 @@ def _load(config: Config, relief: Relief, palette: Palette) -> None:
 
 def _drape_samples(map_view: MapView) -> Iterator[None]:
     cache, overlay = map_view.scene.zones, Overlay(map_view.terrain.relief)
-    lines = (Palette((), (), light=light).line(_ORDER, 1) for light in (False, True))
-    for style in *lines, Fill(_ORDER, WHITE, shaded=True, edge=Edge.SOLID):
+    styles: list[Style] = [Palette((), (), light=light).line(_ORDER, 1) for light in (False, True)]
+    styles.append(Fill(_ORDER, WHITE, shaded=True, edge=Edge.SOLID))
+    for style in styles:
         for is_ellipse in True, False:
             camera = map_view.view.camera
             radius_km = _RADIUS_PX * camera.range_m / map_view.view.focal_px / 1000
@@ -94,7 +86,7 @@ def _drape_samples(map_view: MapView) -> Iterator[None]:
 def _draw_epicentre(map_view: MapView, situation: Situation) -> None:
     """Draw one disc, since on a quiet watch the warning's may be the first."""
     history, painter = History(), SymbolPainter(map_view.renderer.programs, map_view.terrain.relief)
-    history.extend([Change(0, 0, Event(0, _SAMPLE, "", (_SAMPLE,), 0))])
+    history.extend([Change(0, 0, Event(0, SAMPLE, "", (SAMPLE,), 0))])
     sample = replace(situation, history=history, known=1, rows=history.final(), now=1)
     with ExitStack() as undo:
         undo.callback(painter.release)
