@@ -7,12 +7,12 @@ uniform sampler2D colours;   // by number
 uniform sampler2D ground;    // the hillshade, and the share of land
 uniform sampler2D terrain;
 uniform sampler2D underlay;  // the terrain with the layers on it
-uniform vec3 water;
-uniform int edge_px;         // how far an edge reaches to each side
-uniform int ink_px;          // a mark on the underlay that is wider than this is an area, and does not show
-uniform ivec2 last_px;       // of the picture
-uniform float lining_px;     // from one line on the water to the next
 
+flat in vec3 water;
+flat in int edge_px;         // how far an edge reaches to each side
+flat in int ink_px;          // a mark on the underlay that is wider than this is an area, and does not show
+flat in ivec2 last_px;       // of the picture
+flat in float lining_px;     // from one line on the water to the next
 out vec4 fragment;
 
 const float SHADOW = 0.54, HIGHLIGHT = 0.26, MOST_WHITE = 0.6;

@@ -18,6 +18,7 @@ from monitor.terrain.ellipsoid import METRES_PER_DEGREE
 from monitor.ui.actions.exports import save_picture
 from monitor.ui.display import Display
 from monitor.volumes.shapes import Shape
+from monitor.volumes.visibility import Region
 
 _TURN_DEG, _SHIFT_PX = 0.1, 3
 
@@ -55,7 +56,7 @@ class _Bench:
         if camera:
             self._map.navigation.jump(camera)
         self._map.draw(self._situation, self._size, frozenset(), wait)
-        self.screen.place(self._map.renderer.canvas.frame, self._size, (0, 0))
+        self.screen.place(self._map.renderer.canvas.frame, self._size, Region(0, 0, *self._size))
         self.context.finish()
 
     def moving(self, count: int) -> list[tuple[float, float]]:

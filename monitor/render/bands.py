@@ -42,7 +42,7 @@ class BandPainter:
     """A BandPainter turns the numbers of shaded fills into their colours."""
 
     def __init__(self, programs: Programs) -> None:
-        self._array = programs.context.vertex_array(programs.get("screen", "bands"), [])
+        self._array = programs.context.vertex_array(programs.get("bands", "bands"), [])
         self._colours = programs.context.texture((_MOST_FILLS + 1, 1), 4)
 
     def paint(
@@ -62,11 +62,13 @@ class BandPainter:
         for unit, (name, texture) in enumerate(textures.items(), _FIRST_UNIT):
             texture.use(unit)
             program[name].value = unit
-        program["water"].value = canvas.tones.water
-        program["edge_px"].value = max(1, round(0.7 * scale))
-        program["last_px"].value = canvas.size[0] - 1, canvas.size[1] - 1
-        program["ink_px"].value = reach_px(scale)
-        program["lining_px"].value = max(3, round(_LINING_PX * scale))
+        program["water_tone"].value = canvas.tones.water
+        program["edge_ink_lining_px"].value = (
+            max(1, round(0.7 * scale)),
+            reach_px(scale),
+            max(3, round(_LINING_PX * scale)),
+        )
+        program["picture_px"].value = canvas.size
         picture.colour_only.use()
         raw.scissor(region)
         raw.for_compositing()

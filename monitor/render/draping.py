@@ -8,18 +8,19 @@ A cache's shaded fills are painted together, by `bands.py`.
 import functools
 from typing import cast
 
-import moderngl
-
 from monitor.render import bands, raw
 from monitor.render.canvas import Canvas, Picture
+from monitor.render.covers import CoverPainter
 from monitor.render.programs import Programs
 from monitor.render.volumes import VolumeBuffer
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.masks import Mask, plan_masks
-from monitor.volumes.shapes import Colour, Fill, Stroke, Style
+from monitor.volumes.shapes import Fill, Stroke, Style
 from monitor.volumes.visibility import Region, Visibility
 
 _DEPTH_UNIT = 1
+_PX_A_SEGMENT, _FEW_SEGMENTS = 500, 256
+"""Painting a stroke through its own curtains costs about as much for each segment as covering this many pixels."""
 _WORTH_A_FLUSH = 500
 """With fewer pieces, a software driver loses more by revisiting the picture than it gains by starting early."""
 
@@ -39,9 +40,12 @@ class Draper:
     def __init__(self, programs: Programs, cache: VolumeCache) -> None:
         self.cache, self.visibility = cache, Visibility(cache)
         self.volumes = VolumeBuffer(programs, self.visibility)
-        self._plain = programs.context.vertex_array(programs.get("screen", "plain"), [])
-        self._hatching = programs.context.vertex_array(programs.get("screen", "hatch"), [])
+        self._covers = CoverPainter(programs)
         self._bands = bands.BandPainter(programs)
+
+    @property
+    def has_shaded(self) -> bool:
+        return any(map(_is_shaded, self.cache.styles.values()))
 
     def drape(
         self, region: Region, underlay: Picture, picture: Picture, scale: float = 1.0, canvas: Canvas | None = None
@@ -73,11 +77,10 @@ class Draper:
         if isinstance(style := mask.style, Stroke):
             self._stroke(mask, style, picture, scale)
         elif style.hatch_px[1]:
-            self._hatching.program["hatch_px"].value = tuple(scale * length for length in style.hatch_px)
-            self._hatching.program["slope"].value = -1.0 if style.hatch_falls else 1.0
-            self._fill(mask, picture, self._hatching, style.colour)
+            hatch_px, slope = tuple(scale * length for length in style.hatch_px), -1.0 if style.hatch_falls else 1.0
+            self._fill(mask, picture, "hatch", colour=style.colour, hatch_px=hatch_px, slope=slope)
         else:
-            self._fill(mask, picture, self._plain, style.colour)
+            self._fill(mask, picture, "plain", colour=style.colour)
         if len(mask.rounds[0]) > _WORTH_A_FLUSH:
             raw.flush()
 
@@ -91,20 +94,23 @@ class Draper:
         raw.for_compositing()
         raw.clear_to_transparent(around)
         for mask, number in zip(masks, bands.numbered(fills), strict=True):
-            self._fill(mask, canvas.numbers, self._plain, number)
+            self._fill(mask, canvas.numbers, "plain", colour=number)
         self._bands.paint(fills, region, canvas, underlay, picture, scale)
 
-    def _fill(self, mask: Mask, picture: Picture, cover: moderngl.VertexArray, colour: Colour) -> None:
+    def _fill(self, mask: Mask, picture: Picture, fragment: str, **uniforms: object) -> None:
         picture.whole.use()
         raw.scissor(mask.region)
         for number, rows in enumerate(mask.rounds):
             if number:
                 raw.for_folding()
-                self._cover(self._plain, colour)
-            raw.for_marking(beside_flag=len(mask.rounds) > 1)
-            self.volumes.draw(rows, False, "plain")
+                self._covers.paint("plain", mask, self.visibility)
+            whole = self.visibility.seen_whole[rows]
+            for some, in_front in (rows[whole], True), (rows[~whole], False):
+                if len(some):
+                    raw.for_marking(len(mask.rounds) > 1, in_front)
+                    self.volumes.draw(some, False, "plain", floors=not in_front)
         raw.for_painting()
-        self._cover(cover, colour)
+        self._covers.paint(fragment, mask, self.visibility, **uniforms)
 
     def _stroke(self, mask: Mask, style: Stroke, picture: Picture, scale: float) -> None:
         picture.colour_only.use()
@@ -126,13 +132,11 @@ class Draper:
             depth=_DEPTH_UNIT,
         )
         raw.for_stroke_painting()
-        self._cover(self._plain, (*style.colour[:3], 1.0))
-
-    @staticmethod
-    def _cover(array: moderngl.VertexArray, colour: Colour) -> None:
-        array.program["colour"].value = colour
-        array.render(moderngl.TRIANGLES, 3)
+        if self.volumes.segments(rows) <= max(mask.region.area / _PX_A_SEGMENT, _FEW_SEGMENTS):
+            self.volumes.draw(rows, True, "plain", width_px=scale * style.width_px, colour=(*style.colour[:3], 1.0))
+        else:
+            self._covers.paint("plain", mask, self.visibility, colour=(*style.colour[:3], 1.0))
 
     def release(self) -> None:
-        for resource in (self.volumes, self._plain, self._hatching, self._bands):
+        for resource in (self.volumes, self._covers, self._bands):
             resource.release()

@@ -7,6 +7,7 @@ import shaders
 from monitor.terrain.bounds import Depth
 from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M, STEPS_PER_METRE, to_steps
+from monitor.terrain.shading import Tones
 
 _VIEW_BLOCK = struct.Struct("3f4x 3f4x 3f4x 3i4x 3f4x 2f 5f 4x")
 _FURTHEST_ORIGIN_M = EQUATORIAL_RADIUS_M + 2e6
@@ -21,13 +22,15 @@ class Programs:
         self.epoch = 0
         """A painter may trust a picture that it has kept only while this stays the same."""
         self._view = context.buffer(reserve=_VIEW_BLOCK.size)
-        self._programs: dict[tuple[str, str], moderngl.Program] = {}
+        self._programs: dict[tuple[str, str, Tones | None], moderngl.Program] = {}
 
-    def get(self, vertex: str, fragment: str) -> moderngl.Program:
-        if (vertex, fragment) not in self._programs:
-            sources = shaders.source(f"{vertex}.vert"), shaders.source(f"{fragment}.frag")
-            self._programs[vertex, fragment] = self.context.program(*sources)
-        return self._programs[vertex, fragment]
+    def get(self, vertex: str, fragment: str, tones: Tones | None = None) -> moderngl.Program:
+        """Return a program. Tones are compiled in, since llvmpipe fetches a uniform for every eight pixels."""
+        if (key := (vertex, fragment, tones)) not in self._programs:
+            constants = {name: f"vec3{colour}" for name, colour in tones._asdict().items()} if tones else {}
+            sources = shaders.source(f"{vertex}.vert"), shaders.source(f"{fragment}.frag", **constants)
+            self._programs[key] = self.context.program(*sources)
+        return self._programs[key]
 
     def set_view(self, view: Viewport, depth: Depth) -> None:
         origin = to_steps(view.eye * min(1, _FURTHEST_ORIGIN_M / float(np.linalg.norm(view.eye))))

@@ -15,8 +15,16 @@ import pyglet
 from monitor.arrays import Array
 from monitor.volumes.visibility import Region
 
-gl = pyglet.gl
-"""pyglet loads this proxy on first use, by when it knows whether there is a display."""
+
+class _Names:
+    """This looks a name up in `pyglet.gl` at its first use, by when pyglet knows whether there is a display."""
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(pyglet.gl, name))
+        return found
+
+
+gl = _Names()
 
 _FLAG, _COUNT_BITS, _ALL_BITS = 0x80, 0x7F, 0xFF
 _TEXTURE_UNITS, _CLIP_PLANES = 8, 8
@@ -121,16 +129,16 @@ class Framebuffer:
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT)
 
     def copy_colour(
-        self, target: "Framebuffer | None", at: tuple[int, int] = (0, 0), region: Region | None = None
+        self, target: "Framebuffer | None", region: Region | None = None, onto: Region | None = None
     ) -> None:
-        """Copy to the target, or else the window, with the bottom left corner `at`. Leave the target in use."""
+        """Copy a region to the target, or else the window, and leave that in use. It is stretched `onto` another."""
         scissor(None)
         _state()
         source = region or Region(0, 0, *self.size)
         name = target._name if target else 0
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, name)
-        gl.glBlitFramebuffer(*source, *np.add(source, (*at, *at)), gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBlitFramebuffer(*source, *onto or source, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
 
     def _read(self, rectangle: tuple[int, int, int, int], layout: int, kind: int) -> Array:
@@ -254,13 +262,17 @@ def for_overlay(wire: bool = False) -> None:
     _state(blend=(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA), wire=wire)
 
 
-def for_marking(beside_flag: bool) -> None:
-    """Count the volumes round the ground: behind it, a back face adds one and a front face takes one away."""
+def for_marking(beside_flag: bool, in_front: bool = False) -> None:
+    """Count the volumes round the ground by their faces behind it, or by those in front. The count is the same."""
     _state(test_depth=True, stencil=True, colour=False)
     gl.glStencilMask(_COUNT_BITS if beside_flag else _ALL_BITS)
     gl.glStencilFunc(gl.GL_ALWAYS, 0, _ALL_BITS)
-    gl.glStencilOpSeparate(gl.GL_BACK, gl.GL_KEEP, gl.GL_INCR_WRAP, gl.GL_KEEP)
-    gl.glStencilOpSeparate(gl.GL_FRONT, gl.GL_KEEP, gl.GL_DECR_WRAP, gl.GL_KEEP)
+    if in_front:
+        gl.glStencilOpSeparate(gl.GL_FRONT, gl.GL_KEEP, gl.GL_KEEP, gl.GL_INCR_WRAP)
+        gl.glStencilOpSeparate(gl.GL_BACK, gl.GL_KEEP, gl.GL_KEEP, gl.GL_DECR_WRAP)
+    else:
+        gl.glStencilOpSeparate(gl.GL_BACK, gl.GL_KEEP, gl.GL_INCR_WRAP, gl.GL_KEEP)
+        gl.glStencilOpSeparate(gl.GL_FRONT, gl.GL_KEEP, gl.GL_DECR_WRAP, gl.GL_KEEP)
 
 
 def for_folding() -> None:

@@ -40,6 +40,9 @@ class Renderer:
         self._marks: Marks | None = None
         self._finished = False
         """This tells whether the last frame was finished. After an error, nothing that was kept can be trusted."""
+        self._has_ground = False
+        self._passed_over: set[int] = set()
+        """These caches were empty, so their pictures have not been kept up."""
         self._editions = deque([[0] * len(caches)], maxlen=_FRESH_FRAMES)
 
     def draw(
@@ -48,15 +51,25 @@ class Renderer:
         """Draw a frame into `canvas.frame`, and leave that in use. Marks go under the last cache."""
         view, depth = selection.view, selection.depth
         whole, stale = Region(0, 0, *view.size), NOWHERE
-        if selection is not self._selection or not self._finished or self.tones != self.canvas.tones:
-            self.draw_terrain(selection)
+        shaded = any(draper.has_shaded for draper in self._drapers)
+        kept = selection is self._selection and self._finished and self.tones == self.canvas.tones
+        if not kept or (shaded and not self._has_ground):
+            moved = self._selection is not None and self._selection.view.camera != view.camera
+            self.draw_terrain(selection, with_ground=shaded or not moved)
             stale = whole
         else:
             self._begin(selection)
         self._finished, last = False, len(self._drapers) - 1
         edited = [draper.visibility.update(view, depth, scale) for draper in self._drapers]
+        underlay = self.canvas.terrain
         for index, (draper, region) in enumerate(zip(self._drapers, edited, strict=True)):
-            underlay = self.canvas.pictures[index]
+            if index < last and not len(draper.cache):
+                stale = stale.joined(region)
+                self._passed_over.add(index)
+                continue
+            if index in self._passed_over:
+                self._passed_over.remove(index)
+                stale = whole
             if index == last and marks:
                 if marks != self._marks or not stale.empty:
                     underlay.whole.copy_colour(self.canvas.marked.whole)
@@ -65,6 +78,7 @@ class Renderer:
             stale = whole if index == last else stale.joined(region)
             if not stale.empty:
                 stale = draper.drape(stale, underlay, self.canvas.pictures[index + 1], scale, self.canvas)
+            underlay = self.canvas.pictures[index + 1]
         self._marks, self._finished = marks, True
         self.canvas.frame.colour_only.use()
         if show_volumes:
@@ -73,15 +87,16 @@ class Renderer:
                 debug.draw_volumes(draper, whole, edition)
         self._editions.append([draper.cache.edition for draper in self._drapers])
 
-    def draw_terrain(self, selection: TileSelection) -> None:
-        """Start a frame with the terrain, which is all that `positions` needs."""
-        self._selection, self._finished = selection, False
+    def draw_terrain(self, selection: TileSelection, with_ground: bool = False) -> None:
+        """Start a frame with the terrain, which is all that `positions` needs. Shaded fills need the `ground` too."""
+        self._selection, self._finished, self._has_ground = selection, False, with_ground
         self._begin(selection)
         if selection.view.size != self.canvas.size:
             self.canvas.release()
             self.canvas = Canvas(self.programs.context, selection.view.size, len(self._drapers))
         self.canvas.terrain.whole.clear(self.tones.sky)
-        self.canvas.terrain_and_ground.use()
+        if with_ground:
+            self.canvas.terrain_and_ground.use()
         self.canvas.tones = self.tones
         self._terrain.draw(selection, self.tones)
         raw.flush()

@@ -8,7 +8,7 @@ from monitor.arrays import Array
 from monitor.render import raw
 from monitor.render.programs import Programs
 from monitor.terrain.quadtree import TileSelection
-from monitor.terrain.shading import Tones
+from monitor.terrain.shading import DARK, Tones
 from monitor.terrain.tile import CELLS, STRIDES, TEXELS, Tile
 
 _SPARE_TILES = 256
@@ -30,7 +30,7 @@ class TerrainPainter:
     """A TerrainPainter draws the quadtree's tiles, and keeps the recently drawn ones on the GPU."""
 
     def __init__(self, programs: Programs) -> None:
-        self._context, self._programs = programs.context, programs
+        self._context, self._programs, self._tones = programs.context, programs, DARK
         row, column = np.divmod(np.r_[_POSTS.ravel(), _RIM], CELLS + 1)
         texels = (np.c_[column, row] * TEXELS / CELLS + 0.5) / (TEXELS + 1)
         outward = np.c_[(column == CELLS) * 1 - (column == 0), (row == 0) * 1 - (row == CELLS), np.ones(len(row))]
@@ -45,17 +45,15 @@ class TerrainPainter:
         ]()
 
     def draw(self, selection: TileSelection, tones: Tones) -> None:
+        if tones != self._tones:
+            self._tones = tones
+            self._keep(0)
         raw.for_terrain()
-        program = None
         for drawn in selection.tiles:
             if drawn.tile not in self._uploaded:
                 self._upload(drawn.tile)
             self._uploaded.move_to_end(drawn.tile)
             array, _, *pictures = self._uploaded[drawn.tile]
-            if array.program is not program:
-                program, uniforms = array.program, tones._asdict() | {"picture": 0, "imagery": 1}
-                for name in uniforms.keys() & set(program):
-                    program[name].value = uniforms[name]
             for unit, picture in enumerate(pictures):
                 picture.use(unit)
             array.program["skirt_m"].value = drawn.skirt_m
@@ -69,7 +67,9 @@ class TerrainPainter:
         pictures = [self._context.texture(part.shape[:2], 4, np.ascontiguousarray(part)) for part in parts]
         for picture in pictures:
             picture.repeat_x = picture.repeat_y = False
-        program = self._programs.get("terrain", "imagery" if pictures[1:] else "terrain")
+        program = self._programs.get("terrain", "imagery" if pictures[1:] else "terrain", self._tones)
+        if pictures[1:]:
+            program["imagery"].value = 1
         content = [(positions, "3i 3f", "steps", "rise"), (self._posts, "2f 3f", "post", "hem")]
         array = self._context.vertex_array(program, content, self._indices, index_element_size=2)
         self._uploaded[tile] = array, positions, *pictures

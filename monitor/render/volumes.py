@@ -8,7 +8,7 @@ from monitor.render import raw
 from monitor.render.programs import Programs
 from monitor.volumes.batch import UNIT_BYTES, Kind
 from monitor.volumes.curtain import MOST_SEGMENTS
-from monitor.volumes.ellipse import TEMPLATES, choose_templates
+from monitor.volumes.ellipse import SPOKES, TEMPLATES, choose_templates
 from monitor.volumes.visibility import Visibility
 
 _VOLUMES_UNIT = 0
@@ -65,20 +65,28 @@ class VolumeBuffer:
         )
         return [(self._numbers, "1i", "number")]
 
-    def draw(self, rows: Array, outlines: bool, fragment: str, **uniforms: object) -> None:
-        """Draw these rows of the cache's table as prisms, or with `outlines` as curtains."""
+    def draw(self, rows: Array, outlines: bool, fragment: str, floors: bool = True, **uniforms: object) -> None:
+        """Draw these rows of the table as prisms, with or without bottom caps, or with `outlines` as curtains."""
         is_ellipse = self.cache["kind"][rows] == Kind.ELLIPSE
         if is_ellipse.any():
-            self._draw_ellipses(rows[is_ellipse], outlines, fragment, uniforms)
+            self._draw_ellipses(rows[is_ellipse], outlines, fragment, floors, uniforms)
         if len(rows := rows[~is_ellipse]):
             counts, address = self.cache["count"][rows], self.cache["address"][rows]
             if outlines:
                 raw.draw_many(self._array("line_curtain", fragment, uniforms), counts, np.zeros(len(rows)), 4 * address)
             else:
+                counts = counts if floors else counts - self.cache["floor"][rows]
                 offsets = (address + self.cache["index_offset"][rows]) * UNIT_BYTES
                 raw.draw_many(self._array("prism", fragment, uniforms), counts, offsets, 2 * address)
 
-    def _draw_ellipses(self, rows: Array, outlines: bool, fragment: str, uniforms: dict[str, object]) -> None:
+    def segments(self, rows: Array) -> int:
+        """Return at most how many curtains these rows have."""
+        counts = self.cache["count"][rows]
+        return int(np.where(self.cache["kind"][rows] == Kind.ELLIPSE, counts * SPOKES, counts // 6).sum())
+
+    def _draw_ellipses(
+        self, rows: Array, outlines: bool, fragment: str, floors: bool, uniforms: dict[str, object]
+    ) -> None:
         array = self._array("ellipse_curtain" if outlines else "ellipse_prism", fragment, uniforms)
         chosen = choose_templates(self.cache["radius_m"][rows], self._visibility.sizes_m[0, rows])
         for index in set(chosen.tolist()):
@@ -89,7 +97,7 @@ class VolumeBuffer:
             else:
                 array.program["spacing"].value = TEMPLATES[index].spacing
                 first = self._template_starts[index]
-                count = self._template_starts[index + 1] - first
+                count = self._template_starts[index + 1] - first - (0 if floors else TEMPLATES[index].floor)
             for start in range(0, len(alike), _INSTANCES):
                 addresses = self.cache["address"][alike[start : start + _INSTANCES]].astype(np.int32)
                 array.program["addresses"].write(np.resize(addresses, _INSTANCES))

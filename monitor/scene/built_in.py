@@ -30,22 +30,20 @@ class BuiltIn:
     over_shaking: bool = False
     within_km: float | None = None
     clickable: bool = True
-    minor: bool = False
     """A software renderer leaves it out while the camera moves."""
 
 
 BUILT_IN: dict[BuiltInLayer, BuiltIn] = {
-    "rivers": BuiltIn(translatable("Rivers"), (Part("rivers", ("river",)),), CaptionKind.WATER, minor=True),
+    "rivers": BuiltIn(translatable("Rivers"), (Part("rivers", ("river",)),), CaptionKind.WATER),
     "lakes": BuiltIn(
         translatable("Lakes"), (Part("lakes", ("lake",), True), Part("lakes", ("shore",), True)), CaptionKind.WATER
     ),
-    "roads": BuiltIn(translatable("Main roads"), (Part("roads", ("road",)),), within_km=1500, minor=True),
+    "roads": BuiltIn(translatable("Main roads"), (Part("roads", ("road",)),), within_km=1500),
     "provinces": BuiltIn(
         translatable("Provinces"),
         (Part("province_names", ()), Part("province_lines", ("province",))),
         CaptionKind.REGION,
         clickable=False,
-        minor=True,
     ),
     "borders": BuiltIn(translatable("Borders"), (Part("borders", ("border", "unsettled")),), clickable=False),
     "coastlines": BuiltIn(translatable("Coastlines"), (Part("coastlines", ("coast",)),)),

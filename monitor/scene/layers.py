@@ -44,7 +44,6 @@ _SPARSE_WITHIN_KM = 450.0
 """From nearer than this one belt may fill the view, so its hatching is thinned."""
 _LISTED_FIRST: tuple[BuiltInLayer, ...] = ("belts", "coastlines", "faults", "plates")
 """A switch's key goes by its place in the list. The other built-in layers come after the operator's."""
-_MINOR = frozenset(NUMBERS[key] for key, layer in BUILT_IN.items() if layer.minor)
 _CAPTIONS: dict[str | None, CaptionKind] = {"faults": CaptionKind.FAULT, "belts": CaptionKind.BELT}
 
 
@@ -112,15 +111,11 @@ class Layers:
         self.captions: list[Caption] = []
         self.unseen: frozenset[int] = frozenset()
         """These layers are hidden, or are shown only from nearer."""
-        self.in_software = False
-        """With no GPU every layer slows a moving frame, so the minor ones then wait for the camera to rest."""
         self.under_shaking = False
         """Damaging shaking is on the map, which close hatching would muddy."""
         self.ground: shapely.Polygon | None = None
         """This is the ground that was in view when the camera last rested, or None if that is too wide to outline."""
         self._sparse, self._out_of_view, self._rested = False, set[int](), cast(object, None)
-        self._motion = 0
-        """This rises with each frame in which the camera moves, and falls with each in which it rests."""
         self._own = [layer for layer in self.layers if not layer.built_in]
         self._relief, self._builder = relief, OccluderBuilder(relief)
         self._edits: queue.SimpleQueue[tuple[Layer | None, Edit]] = queue.SimpleQueue()
@@ -167,8 +162,7 @@ class Layers:
         range_km = view.camera.range_m / 1000
         unseen = (one for one in self.layers if one.number in hidden or range_km > (one.settings.within_km or range_km))
         self.unseen = frozenset(layer.number for layer in unseen)
-        self._motion = 0 if wait else min(self._motion + 2, 6) if view != self._view else max(self._motion - 1, 0)
-        self.cache.hidden_layers = self.unseen | _MINOR if self._sparing else self.unseen
+        self.cache.hidden_layers = self.unseen
         sparse = self.under_shaking or range_km < _SPARSE_WITHIN_KM
         if palette.tones != self._palette.tones or sparse != self._sparse:
             rethemed, self._palette, self._sparse = palette.tones != self._palette.tones, palette, sparse
@@ -193,11 +187,6 @@ class Layers:
         if not (self.ground and layer.built_in and layer.over_shaking) or layer.error:
             return True
         return reaches(layer.built_in, self.ground, max(FIRST_ZOOM, int(self._zoom)))
-
-    @property
-    def _sparing(self) -> bool:
-        """Tell whether the minor layers are left out. One jump does not start that, nor one still frame end it."""
-        return self.in_software and self._motion > 2
 
     @property
     def _delivered(self) -> Delivery:
@@ -245,7 +234,7 @@ class Layers:
     def has_news(self) -> bool:
         unbegun = self._updates == 1 and bool(self.loading)
         unfinished = self._cells.result is not None and not self._delivered.complete and not self._cells.stale
-        return unbegun or unfinished or self._sparing or self._cells.due or not self._edits.empty()
+        return unbegun or unfinished or self._cells.due or not self._edits.empty()
 
     @property
     def legend(self) -> list[tuple[str, Style]]:

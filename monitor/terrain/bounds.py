@@ -35,6 +35,8 @@ class Depth:
     slack_m: float
     slack_per_metre: float
     """Ground strays no more than `slack_m` plus this small share of its distance from the eye."""
+    eye_height_m: float | None = None
+    """This is given only if the ground has no gaps and the eye is above it, so that all that is buried is hidden."""
 
 
 def halve(values: Array, combine: np.ufunc, dtype: DTypeLike | None = None) -> Array:

@@ -56,6 +56,8 @@ class Viewport:
         self.eye = target - camera.range_m * forward
         self.focal_px = size[0] / 2 / math.tan(math.radians(HORIZONTAL_FIELD_DEG / 2))
         x, y = size[0] / 2 / self.focal_px, size[1] / 2 / self.focal_px
+        self.corner_secant = math.hypot(1, x, y)
+        """A point in the picture's corner is this many times as far off as it is ahead."""
         sides = np.array([[1, 0, x], [-1, 0, x], [0, 1, y], [0, -1, y]])
         self.inward = sides / np.linalg.norm(sides, axis=1, keepdims=True) @ self.axes
         """The rows are the unit normals of the frustum's four sides, which all pass through the eye."""

@@ -192,7 +192,10 @@ class Quadtree:
         return self._finish(view, sorted(chosen, key=lambda entry: entry[0]))
 
     def _finish(self, view: Viewport, chosen: list[tuple[float, Tile, bool]]) -> TileSelection:
-        near_m = self._near_m(view, [(distance_m, tile) for distance_m, tile, _ in chosen[:6]])
+        longitude, latitude, height_m = map(float, to_geodetic(view.eye))
+        clearance_m = height_m - view.exaggeration * self.drawn_height_m(longitude, latitude)
+        near_m = self._near_m(view, clearance_m, [(distance_m, tile) for distance_m, tile, _ in chosen[:6]])
+        is_above = clearance_m > 0 and all(distance_m > 0 for distance_m, _, _ in chosen[:1])
         rows, strays, factor = [], [], view.exaggeration
         most_px, most_slack_px = SCREEN_SPACE_ERROR_PX * _leniency(view), _MOST_SLACK_PX * _leniency(view)
         for distance_m, tile, coarse in chosen:
@@ -210,15 +213,15 @@ class Quadtree:
             # A little more covers the holes that rasterising leaves where a post meets a neighbour's longer edge.
             drop_m, flare_m = skirt_m(tile, gaps[tile.key], factor)
             tiles.append(DrawnTile(tile, stride, (drop_m + pixel_m, flare_m + 0.1 * pixel_m), error_px))
-        return TileSelection(view, tiles, Depth(near_m, factor * self._lowest_m, slack_m, slack_px / view.focal_px))
+        slack = slack_m, slack_px / view.focal_px
+        return TileSelection(
+            view, tiles, Depth(near_m, factor * self._lowest_m, *slack, height_m if is_above else None)
+        )
 
-    def _near_m(self, view: Viewport, nearest: list[tuple[float, Tile]]) -> float:
+    def _near_m(self, view: Viewport, clearance_m: float, nearest: list[tuple[float, Tile]]) -> float:
         """Put the near plane as far out as is safe, since the precision of depth follows it."""
-        longitude, latitude, height_m = map(float, to_geodetic(view.eye))
-        clearance_m = height_m - view.exaggeration * self.drawn_height_m(longitude, latitude)
         for _, tile in nearest:
             posts = tile.posts_ecef(view.exaggeration) - view.eye
             clearance_m = min(clearance_m, float(np.sqrt(np.einsum("ijk,ijk->ij", posts, posts).min())))
-        corner_px = np.hypot(np.hypot(*view.size) / 2, view.focal_px)
-        outside_boxes_m = 0.9 * nearest[0][0] * view.focal_px / corner_px if nearest else 0.0
+        outside_boxes_m = 0.9 * nearest[0][0] / view.corner_secant if nearest else 0.0
         return float(max(outside_boxes_m, 0.25 * clearance_m, 0.5))

@@ -28,11 +28,13 @@ from monitor.ui.incident_dialogs import IncidentDialog
 from monitor.ui.layout import PanelLayout
 from monitor.ui.listing import Listing
 from monitor.ui.map_view import MapView
+from monitor.ui.panel_painter import PanelPainter
 from monitor.ui.panel_tasks import PanelTasks
 from monitor.ui.preferences import Preferences
 from monitor.ui.state import DisplayState
 from monitor.ui.wall.layout import WallLayout
 from monitor.ui.warm_up import warm_up
+from monitor.volumes.visibility import Region
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +74,7 @@ class Display:
         self.follower = Follower(console, self.map, self.actions.camera.home if self.wall else None, in_window)
         self.failures: dict[str, str] = {}
         """This says what went wrong with each part that is failing, by the part's name."""
-        self.screen = Screen(gl, in_window)
+        self.screen, self._painter = Screen(gl, in_window), PanelPainter()
         self._interface = imgui.create_context(), implot.create_context()
         self.make_current()
         io = imgui.get_io()
@@ -95,7 +97,7 @@ class Display:
         implot.set_current_context(self._interface[1])
 
     def draw(self, size: tuple[int, int], wait: bool = False, keep: bool = False, new_map: bool = True) -> None:
-        """Draw a frame, with `wait` only once the terrain and shapes have settled. `screen` can `keep` it.
+        """Draw a frame, with `wait` only once the terrain and shapes have settled. One to `keep` is never blurred.
 
         Without a `new_map` the last frame's is used again, so that a card is up sooner.
         """
@@ -114,18 +116,20 @@ class Display:
             # A flight begins after the frame of its warning, which is quicker with a still camera.
             if wait:
                 self.attempt("camera", self.follower.advance)
-            self.attempt("map", self._draw_map, map_size, wait)
+            self.attempt("map", self._draw_map, map_size, wait, not (wait or keep))
             if not wait:
                 self.attempt("camera", self.follower.advance)
         for part in ("zones", "shaking map", "belts", "b-value map", "landslides", "observations", "coverage"):
             self._note(part, self.map.scene.failures.get(part))
         self.tasks.begin_frame(wait, self.map.scene.delay_s)
-        corner = round(self.map.box.x * self.map.scale), round(self.map.box.y * self.map.scale)
+        left, top = round(self.map.box.x * self.map.scale), size[1] - round(self.map.box.y * self.map.scale)
+        onto = Region(left, top - self.map.view.size[1], left + self.map.view.size[0], top)
         # Panels take their sizes from the frame before, so a picture that stands alone needs rehearsing.
         for _pass in range(3 if wait else 1):
             self._draw_panels(size)
-        self.screen.place(self.map.renderer.canvas.frame, size, corner, keep)
-        imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
+        self.screen.place(self.map.renderer.canvas.frame, size, onto)
+        self._painter.paint(self.map.box, (size, self.map.scale, self.map.renderer.programs.epoch))
+        self.screen.show()
 
     def refresh(self) -> None:
         """Bring the situation and the list up to date without drawing, for a key that follows another."""
@@ -197,7 +201,7 @@ class Display:
         self.listing.refresh(self.console.situation, self.map.scene.belts.survey)
         self.map.listed = self.listing.rows if len(self.listing.rows) < len(self.console.situation.rows) else None
 
-    def _draw_map(self, size: tuple[int, int], wait: bool) -> None:
+    def _draw_map(self, size: tuple[int, int], wait: bool, may_blur: bool) -> None:
         console, playback = self.console, self.console.playback
         racing = playback and not playback.clock.paused and playback.clock.speed > _FASTEST_FRONTS
         hidden = self.map.hidden | {Switch.FRONTS} if racing else self.map.hidden
@@ -205,7 +209,7 @@ class Display:
         self.map.scene.sketches = sketch_shapes(*sketches)
         b_values = self.map.scene.b_values
         b_values.update(console.situation, self.listing.rows, self.listing.filters, wait, self.map.scene.delay_s)
-        self.map.draw(console.situation, size, hidden | b_values.hidden, wait)
+        self.map.draw(console.situation, size, hidden | b_values.hidden, wait, may_blur)
 
     def _draw_panels(self, size: tuple[int, int]) -> None:
         io, ticks, scale = imgui.get_io(), self.console.ticks(), self.map.scale

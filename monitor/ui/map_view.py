@@ -1,5 +1,6 @@
 """The map: terrain, scene and camera, drawn together."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 
 import moderngl
@@ -20,7 +21,7 @@ from monitor.scene.stations import Badges
 from monitor.scene.symbols import depth_limits_km
 from monitor.situation.history import History
 from monitor.situation.snapshot import Situation
-from monitor.terrain.camera import Viewport
+from monitor.terrain.camera import Camera, Viewport
 from monitor.terrain.ellipsoid import to_ecef, to_geodetic
 from monitor.terrain.quadtree import TileSelection
 from monitor.terrain.sources import open_terrain
@@ -51,7 +52,9 @@ class MapView:
         self.pointer: Point | None = None
         self.terrain = open_terrain(config.terrain)
         self.scene = Scene(config, self.terrain.relief, ticks)
-        self.scene.layers.in_software = "llvmpipe" in gl.info["GL_RENDERER"]
+        self.in_software = "llvmpipe" in gl.info["GL_RENDERER"]
+        self.blurred = False
+        """The last frame was drawn with fewer pixels than the view has, because the camera was moving."""
         self.navigation = Navigation(self._ground_height_m, ticks, config.terrain.exaggeration)
         self._set_exaggeration = config.terrain.exaggeration
         self.renderer = Renderer(gl, *self.scene.caches)
@@ -68,7 +71,8 @@ class MapView:
         self._observations = ObservationPainter(self.renderer.programs)
         self._badges = ObservationPainter(self.renderer.programs)
         self._selection: TileSelection | None = None
-        self._marks: Marks | None = None
+        self._drawn: tuple[TileSelection, float, Marks | None] | None = None
+        self._drawn_from: Camera | None = None
 
     def _ground_height_m(self, longitude: float, latitude: float) -> float:
         """Streamed and windowed heights are known only where their tiles have been built."""
@@ -80,7 +84,7 @@ class MapView:
     @property
     def moving(self) -> bool:
         """Return whether the next frame would differ even with nothing new to show."""
-        stirring = self.navigation.flying or self.scene.moving or self.show_volumes
+        stirring = self.navigation.flying or self.scene.moving or self.show_volumes or self.blurred
         return stirring or self.terrain.select(self.view) is not self._selection
 
     @property
@@ -123,28 +127,42 @@ class MapView:
         """Return the stations that are on the map, if there are any."""
         return None if Switch.STATIONS in self.hidden else self.scene.stations.badges
 
-    def draw(self, situation: Situation, size: tuple[int, int], hidden: frozenset[int], wait: bool) -> None:
-        """Draw the map, and with `wait` only once the terrain and every shape are as they should be."""
+    def draw(
+        self, situation: Situation, size: tuple[int, int], hidden: frozenset[int], wait: bool, may_blur: bool = False
+    ) -> None:
+        """Draw the map, and with `wait` only once the terrain and every shape are as they should be.
+
+        With no GPU, a frame that `may_blur` is drawn at a lower resolution if the camera has moved since the last.
+        """
         # Underground, a fault keeps its true dip unless the operator has set a factor.
         self.navigation.exaggeration = self._set_exaggeration or (1.0 if self.underground else None)
         self.view = Viewport(self.navigation.advance(), size)
+        moved, self._drawn_from = self._drawn_from not in (None, self.view.camera), self.view.camera
+        self.blurred = may_blur and moved and self.in_software
         self._selection = self.terrain.settle(self.view) if wait else self.terrain.select(self.view)
         self.scene.update(situation, self.palette, hidden, self.view, self.scale, wait)
         depths_km = situation.history["depth_km"]
         self.depth_limits_km = depth_limits_km(depths_km[situation.rows]) if self.underground else None
-        marks = self._symbols.marks(self.view, situation, self.palette, self.scale, self.listed, self.depth_limits_km)
+        selection, scale = self._selection, self.scale
+        if self.blurred:
+            # Where a point has several pixels, more of them can be spared.
+            fewer = tuple(max(round(side / max(2, 1.5 * scale)), 1) for side in size)
+            selection = dataclasses.replace(selection, view=Viewport(self.view.camera, (fewer[0], fewer[1])))
+            scale *= fewer[0] / size[0]
+        marks = self._symbols.marks(selection.view, situation, self.palette, scale, self.listed, self.depth_limits_km)
         shown = Switch.EPICENTRES not in hidden and (situation.known or self.underground)
         stacked: Marks | None = marks if shown else None
         for painter, plotted in ((self._observations, self.observations), (self._badges, self.badges)):
-            stacked = ObservationMarks(painter, plotted, self.scale, stacked) if plotted else stacked
+            stacked = ObservationMarks(painter, plotted, scale, stacked) if plotted else stacked
         self.renderer.tones = self.palette.tones
-        self._marks = stacked
+        self._drawn = selection, scale, stacked
         self.draw_again()
 
     def draw_again(self, marks: Marks | None = None) -> None:
         """Draw the last frame's view with what the scene's caches hold now, and with its own marks or these."""
-        if self._selection:
-            self.renderer.draw(self._selection, self.scale, self.show_volumes, marks or self._marks)
+        if self._drawn:
+            selection, scale, own = self._drawn
+            self.renderer.draw(selection, scale, self.show_volumes, marks or own)
 
     def positions(self) -> Array:
         """Return the longitude, latitude and true height of the ground at every pixel, with NaN for sky."""
@@ -153,12 +171,15 @@ class MapView:
     def position_at(self, pixel: tuple[float, float]) -> Array:
         if self._selection is None:
             return np.full(3, np.nan)
-        x, y = np.clip(pixel, 0, np.array(self._selection.view.size) - 1).astype(int).tolist()
+        drawn = np.array(self.renderer.canvas.size)
+        x, y = np.clip(pixel * drawn / self._selection.view.size, 0, drawn - 1).astype(int).tolist()
         return self.renderer.positions((x, y))[0, 0] / (1, 1, self._selection.view.exaggeration)
 
     def ground_at(self, pixel: tuple[float, float]) -> Array | None:
         """Return the ground's true position, Earth-centred. Input can outrun frames, so this uses the latest camera."""
-        if self._selection and self.view.camera != self.navigation.camera:
+        if self._selection and (
+            self.view.camera != self.navigation.camera or self.renderer.canvas.size != self.view.size
+        ):
             self.view = Viewport(self.navigation.camera, self.view.size)
             self._selection = self.terrain.select(self.view)
             self.renderer.draw_terrain(self._selection)

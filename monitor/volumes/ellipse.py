@@ -34,12 +34,17 @@ class Template(NamedTuple):
         """Return its longest edge, as a share of the major semi-axis."""
         return math.hypot(1 / self.circles, 4 * math.pi / self.spokes)
 
+    @property
+    def floor(self) -> int:
+        """Return how many of its indices, the last ones, are the bottom cap."""
+        return 6 * self.spokes * self.circles
+
     def indices(self) -> Array:
-        """Return the triangles of a closed ring: both caps, the outer wall and the inner one."""
+        """Return the triangles of a closed ring: the inner wall, the top cap, the outer wall and the bottom cap."""
         spoke = np.arange(self.spokes + 1) * (SPOKES // self.spokes) % SPOKES
         circle = np.arange(self.circles + 1) * (CIRCLES // self.circles)
         bottom = (circle[:, None] * SPOKES + spoke) * 2
-        round_the_section = np.r_[bottom + 1, bottom[::-1], bottom[:1] + 1]
+        round_the_section = np.r_[bottom[:1], bottom + 1, bottom[::-1]]
         here, onward = round_the_section[:-1], round_the_section[1:]
         corners = [here[:, :-1], onward[:, :-1], onward[:, 1:], here[:, :-1], onward[:, 1:], here[:, 1:]]
         return np.stack(corners, axis=-1).reshape(-1)

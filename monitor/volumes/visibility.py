@@ -11,6 +11,7 @@ import numpy as np
 from monitor.arrays import Array
 from monitor.terrain.bounds import Depth
 from monitor.terrain.camera import Viewport
+from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M
 from monitor.volumes.batch import Kind, exaggerated
 from monitor.volumes.cache import UNUSED, VolumeCache
 
@@ -35,6 +36,10 @@ class Region(NamedTuple):
     @property
     def empty(self) -> bool:
         return self.left >= self.right or self.bottom >= self.top
+
+    @property
+    def area(self) -> int:
+        return (self.right - self.left) * (self.top - self.bottom)
 
     def joined(self, other: "Region") -> "Region":
         return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
@@ -65,6 +70,8 @@ class Visibility:
         """Each column is the region that a row of the cache's table can touch, or NOWHERE if it is not drawn."""
         self.sizes_m = np.zeros((3, 0))
         """Each column is a pixel's size at a piece's nearest point, and how far right of the eye it starts and ends."""
+        self.seen_whole = np.zeros(0, bool)
+        """These pieces lie wholly beyond the near plane, and the ground hides their bottom caps."""
         self._state: object = None
 
     def update(self, view: Viewport, depth: Depth, scale: float) -> Region:
@@ -73,6 +80,7 @@ class Visibility:
         if (lacking := self.cache.capacity - self.edges.shape[1]) > 0:
             self.edges = np.hstack([self.edges, _NOWHERE_COLUMN.repeat(lacking, axis=1)])
             self.sizes_m = np.pad(self.sizes_m, ((0, 0), (0, lacking)))
+            self.seen_whole = np.pad(self.seen_whole, (0, lacking))
         if state != self._state:
             self._state, self.edges[:] = state, _NOWHERE_COLUMN
             self._find(slice(None), view, depth, scale)
@@ -122,3 +130,10 @@ class Visibility:
         seen &= view.before_horizon(distance_m - reach_m, top_m, depth.lowest_m - slack_m)
         self.edges[:, rows] = np.where(seen, _edges_px(view, local, reach_m, depth.near_m), _NOWHERE_COLUMN)
         self.sizes_m[:, rows] = pixel_m, local[0] - radius_m, local[0] + radius_m
+        if depth.eye_height_m is None:
+            self.seen_whole[rows] = False
+        else:
+            # The corners of a flat top cap stand higher than the ground by its sag.
+            corners_m = top_m + radius_m**2 / EQUATORIAL_RADIUS_M
+            under_near = corners_m < depth.eye_height_m - depth.near_m * view.corner_secant
+            self.seen_whole[rows] = under_near | (local[2] - radius_m - corners_m + top_m > depth.near_m)

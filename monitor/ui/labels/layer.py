@@ -1,7 +1,7 @@
 """A layout of sprites on the screen, which is made when something changes and drawn in every frame."""
 
 import functools
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from monitor.ui.labels.placer import BESIDE, Box, Occupancy, Placer, around, nearest_point
@@ -59,9 +59,10 @@ class LabelLayer:
         spacing: float = 0,
         avoid: Occupancy | None = None,
         leader: Point | None = None,
+        suits: Callable[[int, Box], bool] | None = None,
     ) -> Rect | None:
         """Place a sprite as `Placer.put` does. It gets the leader line only if its spot is not a good one."""
-        if not (found := self.placer.put((kind, subject), self.size(sprite), centres, good, spacing, avoid)):
+        if not (found := self.placer.put((kind, subject), self.size(sprite), centres, good, spacing, avoid, suits)):
             return None
         is_away = good is not None and self.placer.spots[kind, subject] >= good
         self.labels.append(Label(kind, subject, box := Rect(*found), sprite, leader if is_away else None))

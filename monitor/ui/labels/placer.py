@@ -9,7 +9,7 @@ Labels are put in order of priority, and each takes one of its own numbered spot
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -82,17 +82,21 @@ class Placer:
         good: int | None = None,
         spacing: float = 0,
         avoid: Occupancy | None = None,
+        suits: Callable[[int, Box], bool] | None = None,
     ) -> Box | None:
         """Give a label one of its spots, which come best first, or return None. A spot that is NaN is never free.
 
         Only the first `good` spots are kept when a better one clears. Labels with a `spacing` stay that far from each
         other. Among the good spots, a label that must move prefers one that is clear of what it should `avoid`.
+        A spot that is free must also be one that `suits`, which is given its number and its box.
         """
         width, height = size
         for spot, is_own, shuns in self._tries(key, len(centres), len(centres) if good is None else good, avoid):
             x, y = centres[spot]
             box = x - width / 2, y - height / 2, width, height
             if not self.is_free(box, 0 if is_own else CLEARANCE) or (shuns and shuns.meets(box, CLEARANCE)):
+                continue
+            if suits and not suits(spot, box):
                 continue
             if spacing:
                 if self._spaced.meets(box, spacing if is_own else spacing * _SPACING_TO_ENTER):

@@ -16,7 +16,7 @@ from monitor.situation.site_figures import SiteFigures, number_of
 from monitor.situation.snapshot import SiteShaking
 from monitor.ui import words
 from monitor.ui.labels.layer import LabelLayer
-from monitor.ui.labels.placer import BESIDE, Occupancy, around, nearest_point
+from monitor.ui.labels.placer import BESIDE, Box, Occupancy, around, nearest_point
 from monitor.ui.labels.site_types import glyph
 from monitor.ui.labels.sprites import BadgePair, SiteBadge
 from monitor.ui.labels.styles import LabelStyles
@@ -124,34 +124,25 @@ class SiteBadges:
                 continue
             sprite = layer.styles.site_name(words.site_name(self._figures.sites[one.number]), one.is_pinned)
             rings = 8 if one.is_pinned else 4 if insist else 0 if self._is_crowded else 2
-            centres = around(box, size := layer.size(sprite), rings)
-            centres[:BESIDE] = self._unmistakable(centres[:BESIDE], size, box)
-            centres[BESIDE:_CHECKED] = [
-                (math.nan, math.nan) if self._badged.meets(layer.box_at(centre, sprite), _APART) else centre
-                for centre in centres[BESIDE:_CHECKED]
-            ]
-            if insist:
-                # At a corner, a badge that is placed later could come nearer to its middle than its own.
-                centres[4:BESIDE] = [(math.nan, math.nan)] * (BESIDE - 4)
-            avoid = self.homes if insist else None
-            if (
-                put := layer.put("site", one.number, sprite, centres, BESIDE, avoid=avoid, leader=box.middle)
-            ) and insist:
+            centres, avoid = around(box, layer.size(sprite), rings), self.homes if insist else None
+            suits = functools.partial(self._is_unmistakable, box, insist)
+            put = layer.put("site", one.number, sprite, centres, BESIDE, avoid=avoid, leader=box.middle, suits=suits)
+            if put and insist:
                 layer.placer.reserve(_grown(put, _APART - 2, 2))
 
-    def _unmistakable(self, centres: list[Point], size: Point, own: Rect) -> list[Point]:
-        """Strike out the spots at which a name could be taken for another badge's. The first two are at the sides."""
-        reach = _grown(own, size[0] + 2 * _APART, size[1] + size[0] / 2)
-        near = [box for box in self._boxes.values() if box is not own and box.meets(reach)]
-
-        def is_mistakable(centre: Point, at_side: bool) -> bool:
-            name = Rect(centre[0] - size[0] / 2, centre[1] - size[1] / 2, *size)
-            if any(map(_grown(name, _APART, 3 if at_side else _APART).meets, near)):
-                return True
-            mine, *others = (math.dist(centre, nearest_point(box, centre)) for box in (own, *near))
-            return not at_side and min(others, default=math.inf) < mine + _APART
-
-        return [(math.nan, math.nan) if is_mistakable(one, at < 2) else one for at, one in enumerate(centres)]
+    def _is_unmistakable(self, own: Rect, insist: bool, spot: int, box: Box) -> bool:
+        """Tell whether a name at this spot could not be taken for another badge's. The first two are at the sides."""
+        if spot >= BESIDE:
+            return spot >= _CHECKED or not self._badged.meets(box, _APART)
+        if insist and spot >= 4:  # At a corner, a badge that is placed later could come nearer to it than its own.
+            return False
+        name, at_side = Rect(*box), spot < 2
+        reach = _grown(own, name.width + 2 * _APART, name.height + name.width / 2)
+        near = [other for other in self._boxes.values() if other is not own and other.meets(reach)]
+        if any(map(_grown(name, _APART, 3 if at_side else _APART).meets, near)):
+            return False
+        mine, *others = (math.dist(name.middle, nearest_point(other, name.middle)) for other in (own, *near))
+        return at_side or min(others, default=math.inf) >= mine + _APART
 
     def _badge(self, one: _InView) -> SiteBadge | BadgePair:
         if (key := (one.number, one.is_pinned)) not in self._badges:

@@ -139,6 +139,6 @@ def test_nothing_that_is_drawn_with_a_base_vertex_needs_it_in_the_vertex_id(new_
 
     usual, source = picture(), shaders.source
     unknown = {name: source(name).replace("gl_VertexID", "0") for name in ("prism.vert", "line_curtain.vert")}
-    monkeypatch.setattr(shaders, "source", lambda name: unknown.get(name) or source(name))
+    monkeypatch.setattr(shaders, "source", lambda name, **given: unknown.get(name) or source(name, **given))
     assert (usual.picture != usual.bare).any(axis=2).sum() > 3000
     np.testing.assert_array_equal(picture().picture, usual.picture)

@@ -153,19 +153,6 @@ def test_a_window_says_what_is_loading_gives_way_and_keeps_the_old_zoom_until_th
         assert fresh.shapes().keys() <= layers.shapes().keys()
 
 
-def test_in_software_the_minor_layers_wait_for_the_camera_to_rest_but_a_gpu_keeps_them(open_map):
-    layers, path = open_map(built_in=["roads", "faults"]), [Camera(103 + step / 10, 31, 600e3) for step in range(4)]
-    for layers.in_software, left_out in ((False, []), (True, [1, 2, 3, 4, 5, 6])):
-        look(layers, SICHUAN)
-        frames = []
-        for camera in (*path, *path[-1:] * 5):
-            look(layers, camera, wait=False)
-            assert NUMBERS["faults"] not in layers.cache.hidden_layers
-            frames.append(NUMBERS["roads"] in layers.cache.hidden_layers)
-            assert layers.has_news or not frames[-1]
-        assert np.flatnonzero(frames).tolist() == left_out
-
-
 def test_a_damaged_table_is_named_and_the_others_are_drawn(open_map, monkeypatch):
     monkeypatch.setattr(base_map, "table", lambda name: table("gone" if name == "rivers" else name))
     layers = open_map(built_in=["rivers", "faults"])
