@@ -79,7 +79,7 @@ def saved(folder: Path, count: int, seconds: float = 72_000) -> Path:
 class Screen:
     def __init__(self, job: Job, ingest: IngestProcess) -> None:
         self.console = Console(job.config, ingest, WallClock() if isinstance(job, Watch) else None, time.monotonic)
-        self._window, self._context = open_context()
+        (self._window, self._context), self.size = open_context(), SIZE
         self.display = Display(self._context, self.console, Preferences(), in_window=False)
         self.display.map.navigation.jump(CAMERA)
         self.frames(lambda: self.console.loaded)
@@ -88,7 +88,7 @@ class Screen:
         """In milliseconds."""
         began = time.perf_counter()
         self.console.poll()
-        self.display.draw(SIZE)
+        self.display.draw(self.size)
         self._context.finish()
         return 1000 * (time.perf_counter() - began)
 
@@ -105,7 +105,7 @@ class Screen:
 
     def settle(self) -> None:
         self.display.map.navigation.jump(CAMERA)
-        self.display.still(SIZE)
+        self.display.still(self.size)
 
 
 @contextlib.contextmanager
@@ -113,7 +113,7 @@ def screen_of(job: Job, picture: str) -> Iterator[Screen]:
     share_heap()  # As the command does.
     with IngestProcess(job) as ingest, contextlib.closing((screen := Screen(job, ingest)).display):
         yield screen
-        save_picture(screen.display.still(SIZE), PICTURES / f"display-{picture}.png")
+        save_picture(screen.display.still(screen.size), PICTURES / f"display-{picture}.png")
 
 
 class Sender:
@@ -393,14 +393,20 @@ MEASURES: dict[str, list[tuple]] = {
     **{run.__name__.rstrip("_"): [(run,)] for run in (import_, tiles_, seek, start, idle)},
 }
 
-if __name__ == "__main__":
+
+def run_measures(measures: dict[str, list[tuple]], names: list[str]) -> None:
+    """Run each function with its arguments in a process and a folder of its own."""
     PICTURES.mkdir(parents=True, exist_ok=True)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does.
-    for name in sys.argv[1:] or MEASURES:
-        for run, *arguments in MEASURES[name]:
+    for name in names:
+        for run, *arguments in measures[name]:
             with tempfile.TemporaryDirectory() as folder:
                 os.environ |= {f"XDG_{kind}_HOME": folder for kind in ("DATA", "STATE", "CONFIG", "CACHE")}
                 os.environ.setdefault("MESA_SHADER_CACHE_DIR", str(PICTURES / "shaders"))
                 process = multiprocessing.get_context("spawn").Process(target=run, args=[Path(folder), *arguments])
                 process.start()
                 process.join()
+
+
+if __name__ == "__main__":
+    run_measures(MEASURES, sys.argv[1:] or list(MEASURES))
