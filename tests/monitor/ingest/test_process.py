@@ -51,7 +51,7 @@ def test_a_failure_is_one_fatal_fault(tmp_path):
 def test_a_process_that_dies_before_it_has_taken_its_end_of_the_pipe_is_missed(store_path):
     process = IngestProcess(watch(store_path))
     kept = os.dup(process._far_end.fileno())  # As on Windows, where the parent holds a copy for the child to take.
-    with process, open(kept, "rb"):
+    with process, os.fdopen(kept, "rb"):
         os.kill(process.pid, signal.SIGKILL)
         assert "ended with status -9" in Display(process).next(Failure).text
 
