@@ -1,7 +1,7 @@
 """What a watch's first warning would otherwise have to load, done while the window has nothing to draw.
 
 The tables, libraries and fonts are loaded on a thread. A driver compiles a shader only when it is first drawn with, so
-each kind of shape that a warning has is then draped once, a few pixels wide, in a picture that is never shown.
+each kind of shape that a warning has is then draped once, in a picture that is never shown.
 """
 
 import gc
@@ -11,11 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import shapely
 
 from monitor.background import between_frames
 from monitor.config import Config
+from monitor.render.screen import Screen
 from monitor.render.symbols import SymbolPainter
 from monitor.scene.overlay import Drawing, Overlay
 from monitor.scene.palette import Palette
@@ -31,13 +33,14 @@ from monitor.ui.labels.sprites import SiteBadge, Star
 from monitor.ui.labels.styles import LabelStyles
 from monitor.ui.map_view import MapView
 from monitor.ui.theme import WHITE
-from monitor.volumes.shapes import Edge, Fill, Shape, Style
+from monitor.volumes.shapes import Fill, Shape, Style
+from monitor.volumes.visibility import Region
 
 log = logging.getLogger(__name__)
 
 _ORDER = (9999,)
 """No switch hides this layer."""
-_RADIUS_PX = 3
+_SPECK_PX, _WIDE_KM = 3, 9000
 
 
 def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
@@ -48,6 +51,8 @@ def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
     try:
         yield from _drape_samples(map_view)
         _draw_epicentre(map_view, console.situation)
+        yield
+        _stretch_picture(map_view)
         while not loading.done():
             yield
         loading.result()
@@ -65,22 +70,28 @@ def _load(config: Config, relief: Relief, palette: Palette) -> None:
 
 def _drape_samples(map_view: MapView) -> Iterator[None]:
     cache, overlay = map_view.scene.zones, Overlay(map_view.terrain.relief)
+    for shape in _samples(map_view):
+        cache.apply(overlay.replace({0: Drawing({"warm-up": shape})}))
+        try:
+            map_view.draw_again()
+        finally:
+            cache.apply(overlay.replace({}))
+            map_view.draw_again()
+        yield
+
+
+def _samples(map_view: MapView) -> Iterator[Shape]:
+    """Yield a speck of each kind in the middle of the view, and a clear zone so wide that the camera is inside it."""
     styles: list[Style] = [Palette((), (), light=light).line(_ORDER, 1) for light in (False, True)]
-    styles.append(Fill(_ORDER, WHITE, shaded=True, edge=Edge.SOLID))
-    for style in styles:
-        for is_ellipse in True, False:
-            camera = map_view.view.camera
-            radius_km = _RADIUS_PX * camera.range_m / map_view.view.focal_px / 1000
-            middle = Plane(camera.longitude, camera.latitude)
-            area = middle.on_globe(shapely.box(-radius_km, -radius_km, radius_km, radius_km), radius_km)
-            shape = Shape(middle.ellipse(radius_km, radius_km) if is_ellipse else area, style)
-            cache.apply(overlay.replace({0: Drawing({"warm-up": shape})}))
-            try:
-                map_view.draw_again()
-            finally:
-                cache.apply(overlay.replace({}))
-                map_view.draw_again()
-            yield
+    styles.append(clear := Fill(_ORDER, (0, 0, 0, 0), shaded=True))
+    for style, is_ellipse in product(styles, (True, False)):
+        camera = map_view.view.camera
+        middle, km = (
+            Plane(camera.longitude, camera.latitude),
+            _SPECK_PX * camera.range_m / map_view.view.focal_px / 1000,
+        )
+        yield Shape(middle.ellipse(km, km) if is_ellipse else middle.on_globe(shapely.box(0, 0, km, km), km), style)
+    yield Shape(middle.ellipse(_WIDE_KM, _WIDE_KM), clear)
 
 
 def _draw_epicentre(map_view: MapView, situation: Situation) -> None:
@@ -92,3 +103,10 @@ def _draw_epicentre(map_view: MapView, situation: Situation) -> None:
         undo.callback(painter.release)
         undo.callback(map_view.draw_again)
         map_view.draw_again(painter.marks(map_view.view, sample, map_view.palette, map_view.scale, None, None))
+
+
+def _stretch_picture(map_view: MapView) -> None:
+    """Copy the map to another size, as the blurred frames of a warning's flight are."""
+    screen = Screen(map_view.renderer.programs.context, in_window=False)
+    screen.place(map_view.renderer.canvas.frame, (8, 8), Region(0, 0, 8, 8))
+    screen.release()
