@@ -12,6 +12,7 @@ import sys
 from contextlib import contextmanager, suppress
 
 import pytest
+from PIL import Image
 
 from tests.promise.parts.receiver import Receiver
 from tests.promise.parts.senders import Stream, Topic
@@ -127,9 +128,16 @@ def test_live_shows_a_warning_takes_its_acknowledgement_and_stops_at_ctrl_c(fold
             sees(lambda: "broker: connected" in (folder / "log").read_text(), "the feed")
             operator = Operator(display, process, folder / "log")
             topic.send(wenchuan(place=PLACE))
-            operator.sees("LIVE", "1 unacknowledged")
-            operator.press("a")
-            hook.gets_step("event:national:first", "acknowledged")
+            operator.sees("LIVE", "Events so far: 1")
+
+            def is_acknowledged():
+                operator.press("a")  # On a slow machine there may be an alarm about that too.
+                return any((one.alarm["kind"], one.what) == ("event", "acknowledged") for one in hook.taken)
+
+            sees(is_acknowledged, "the acknowledgement")
+            operator.press("F12")  # Under Wine, Xvfb's own picture of any pyglet window is black.
+            [frame] = sees(lambda: [Image.open(one).convert("RGB") for one in folder.glob("*.png")], "the screenshot")
+            assert frame.size == (800, 500) and len(frame.getcolors(800 * 500)) > 1000
         assert PLACE in run(folder, "events", "--config", "room.toml")
 
 

@@ -146,7 +146,9 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         """Open the file for reading and writing. If that fails, it is tried again at the next use."""
         with _OPENING, ExitStack() as undo:
-            connection = sqlite3.connect(self._file, self._patience_s, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(
+                self._file, timeout=self._patience_s, isolation_level=None, check_same_thread=False
+            )
             undo.callback(connection.close)
             connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;"
