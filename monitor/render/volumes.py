@@ -88,7 +88,8 @@ class VolumeBuffer:
         self, rows: Array, outlines: bool, fragment: str, floors: bool, uniforms: dict[str, object]
     ) -> None:
         array = self._array("ellipse_curtain" if outlines else "ellipse_prism", fragment, uniforms)
-        chosen = choose_templates(self.cache["radius_m"][rows], self._visibility.sizes_m[0, rows])
+        bowed = self.cache["round"][rows] & outlines
+        chosen = choose_templates(self.cache["radius_m"][rows], self._visibility.sizes_m[0, rows], bowed)
         for index in set(chosen.tolist()):
             alike = rows[chosen == index]
             if outlines:

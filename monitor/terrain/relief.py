@@ -93,14 +93,18 @@ class Relief:
         return ground_m if self.sea_floor else np.maximum(ground_m, water_level_m)
 
     def height_range(self, boxes: Array) -> tuple[Array, Array]:
-        low, high = self._world.extremes(boxes)
-        for layer in self._patches:
-            touched = np.flatnonzero(layer.heights.lattice.touches(boxes))
-            if len(touched):
-                least, greatest = layer.heights.extremes(boxes[touched])
-                hidden = layer.weight.extremes(boxes[touched])[0] == 1
-                low[touched] = np.where(hidden, least, np.minimum(low[touched], least))
-                high[touched] = np.where(hidden, greatest, np.maximum(high[touched], greatest))
+        low, high, showing = np.full(len(boxes), np.inf), np.full(len(boxes), -np.inf), np.ones(len(boxes), bool)
+
+        def include(heights: Grid, chosen: Array) -> None:
+            least, greatest = heights.extremes(boxes[chosen])
+            low[chosen], high[chosen] = np.minimum(low[chosen], least), np.maximum(high[chosen], greatest)
+
+        for layer in reversed(self._patches):
+            if showing.any() and (touched := showing & layer.heights.lattice.touches(boxes)).any():
+                include(layer.heights, touched)
+                showing[touched] = layer.weight.extremes(boxes[touched])[0] != 1
+        if showing.any():
+            include(self._world, showing)
         water_low, water_high = self._water.extremes(boxes)
         return self._as_drawn(low, water_low), self._as_drawn(high, water_high)
 

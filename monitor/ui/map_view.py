@@ -1,6 +1,7 @@
 """The map: terrain, scene and camera, drawn together."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 
 import moderngl
@@ -55,6 +56,7 @@ class MapView:
         self.in_software = "llvmpipe" in gl.info["GL_RENDERER"]
         self.blurred = False
         """The last frame was drawn with fewer pixels than the view has, because the camera was moving."""
+        self._resident_height_m = functools.lru_cache(4)(self._look_up_height_m)
         self.navigation = Navigation(self._ground_height_m, ticks, config.terrain.exaggeration)
         self._set_exaggeration = config.terrain.exaggeration
         self.renderer = Renderer(gl, *self.scene.caches)
@@ -74,10 +76,12 @@ class MapView:
         self._drawn: tuple[TileSelection, float, Marks | None] | None = None
         self._drawn_from: Camera | None = None
 
+    def _look_up_height_m(self, longitude: float, latitude: float) -> float:
+        return float(self.terrain.relief.height_at(np.array([longitude]), np.array([latitude]))[0])
+
     def _ground_height_m(self, longitude: float, latitude: float) -> float:
         """Streamed and windowed heights are known only where their tiles have been built."""
-        relief = self.terrain.relief
-        resident = float(relief.height_at(np.array([longitude]), np.array([latitude]))[0])
+        resident = self._resident_height_m(longitude, latitude)
         near = self.navigation.camera.range_m < 100e3 and self._selection is not None
         return max(resident, self.terrain.drawn_height_m(longitude, latitude)) if near else resident
 

@@ -20,6 +20,8 @@ from monitor.volumes.batch import PIECE, UNIT_WORDS, Batch, Kind, as_words
 SPOKES, CIRCLES = 256, 16
 LARGEST_M = 19_900_000
 """Any further, and geodesics from the centre cross each other near its antipode."""
+_LARGEST_BOWED_M = 1500e3
+"""Past this, so few chords would lie too far under the ground."""
 _NUMBERS = attrgetter("longitude", "latitude", "azimuth_deg", "major_m", "minor_m", "inner_major_m", "inner_minor_m")
 
 
@@ -53,9 +55,12 @@ class Template(NamedTuple):
 TEMPLATES = [Template(spokes, circles) for circles in (1, 4, CIRCLES) for spokes in (32, 64, 128, SPOKES)]
 
 
-def choose_templates(radius_m: Array, pixel_m: Array) -> Array:
-    """Return indices into TEMPLATES: spokes enough for a fifth of a pixel, and circles enough to hug the globe."""
-    spokes = 4 * np.pi * np.sqrt(radius_m / pixel_m / 1.6)
+def choose_templates(radius_m: Array, pixel_m: Array, bowed: Array) -> Array:
+    """Return indices into TEMPLATES: spokes enough for a fifth of a pixel, and circles enough to hug the globe.
+
+    A circle that is drawn as `bowed` curtains needs a quarter of the spokes, and its curtains then overlap far less.
+    """
+    spokes = 4 * np.pi * np.sqrt(radius_m / pixel_m / 1.6) / np.where(bowed & (radius_m < _LARGEST_BOWED_M), 4, 1)
     return 4 * np.searchsorted([300e3, 1500e3], radius_m) + np.searchsorted([32, 64, 128], spokes)
 
 
@@ -83,6 +88,7 @@ def build_ellipses(ellipses: Sequence[Ellipse], bounds: HeightBounds) -> Batch:
     pieces = np.zeros(len(table), PIECE)
     pieces["kind"], pieces["coarser_m"], pieces["address"] = Kind.ELLIPSE, np.inf, 2 * np.arange(len(table))
     pieces["count"] = 1 + axes_m[:, 2:].any(axis=1)
+    pieces["round"] = (axes_m[:, ::2] == axes_m[:, 1::2]).all(axis=1)
     pieces["centre"] = to_ecef(longitude, latitude, (low + high) / 2)
     pieces["radius_m"] = reach_m * (1.001 + high.clip(min=0) / 6e6) + (high - low) / 2 + margin
     pieces["middle_m"], pieces["highest_m"], pieces["margin_m"] = (low + high) / 2, high, margin

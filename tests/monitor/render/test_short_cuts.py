@@ -13,8 +13,9 @@ from monitor.terrain.ellipsoid import METRES_PER_DEGREE
 from monitor.volumes import detail
 from monitor.volumes.shapes import Fill, Shape, Stroke
 from monitor.volumes.visibility import Region
+from tests.support import oracle
 from tests.support.gl import TAURUS, notched
-from tests.support.oracle import assert_fills
+from tests.support.oracle import assert_fills, assert_stroke
 
 RED, BLUE = Fill((0,), (1, 0, 0, 0.5)), Fill((1,), (0, 0.5, 1, 0.5))
 LINE = Stroke((2,), (1, 1, 1, 0.6), 3, casing=(0, 0, 0, 0.8), casing_px=0.7)
@@ -74,3 +75,18 @@ def test_a_distant_swarm_is_where_the_oracle_has_it(stage, range_m):
     swarm = list(ovals(150, 7, 0.03))
     stage.put(*(Shape(oval, RED) for oval in swarm))
     assert_fills(stage.shoot(stage.over(*TAURUS, range_m, 30, -55)), (shapely.union_all(swarm), RED))
+
+
+@pytest.mark.parametrize("radius_m", [2e3, 150e3, 1400e3, 4000e3])
+def test_a_circle_of_few_bowed_curtains_follows_the_geodesic_one(stage, radius_m):
+    centre, line = (-140, -30), Stroke((0,), (1, 1, 0, 0.5), 3)
+    stage.put(Shape(Ellipse(*centre, radius_m, radius_m, 0), line))
+    azimuths = 250 + 180 * np.linspace(-1, 1, 40_000) ** 3
+    places = np.transpose(oracle.GEOD.fwd(*np.broadcast_arrays(*centre, azimuths, radius_m))[:2])
+    front = places[len(places) // 2]
+    for camera in (
+        stage.over(*centre, 4 * radius_m),
+        stage.over(*front, radius_m, 100, -50),
+        stage.over(*front, radius_m / 20, 330, -35),
+    ):
+        assert assert_stroke(stage.shoot(camera, (480, 270)), places, line) > 200
