@@ -6,6 +6,7 @@ A frame is what the window does in one tick: take the news, draw, and wait until
 process of its own, and leaves a picture of its last frame in build/bench.
 """
 
+import compileall
 import contextlib
 import multiprocessing
 import os
@@ -23,6 +24,8 @@ from threading import Timer
 import numpy as np
 import paho.mqtt.client as mqtt
 
+import feeds
+import monitor
 from benchmarks.conditioning import revisions
 from benchmarks.ingest import QUAKEML_EVENT, QUAKEML_HEADER
 from feeds.formats.native import encode
@@ -51,6 +54,7 @@ CAMERA = Camera(103.9, 31.3, 600e3, 0, -60)
 DEMO_LIBRARIES = (
     "click, imgui_bundle, mapbox_earcut, moderngl, numpy, pydantic, pyglet.window, pyproj, scipy.spatial, shapely"
 )
+TELLING = "import logging, monitor.cli; logging.getLogger('monitor.ui.window').setLevel('DEBUG'); monitor.cli.main()"
 
 
 def events(count: int, name: str, seconds: float = 72_000) -> Iterator[Report]:
@@ -347,24 +351,37 @@ def seek(folder: Path) -> None:
 
 
 def start(folder: Path) -> None:
+    """From the command to the frame that lacks nothing. The first run has empty caches, and is given on its own."""
+    for package in feeds, monitor:
+        compileall.compile_dir(package.__path__[0], quiet=1)  # As pip does, and has done for the libraries.
+
     def importing() -> float:
         began = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-c", f"import {DEMO_LIBRARIES}"], check=True, env=os.environ | {"DISPLAY": display}
-        )
+        subprocess.run([sys.executable, "-c", f"import {DEMO_LIBRARIES}"], check=True, env=environment)
         return time.perf_counter() - began
 
-    def starting() -> tuple[float, float]:
-        began = time.perf_counter()
-        with operating(display, folder, "demo") as operator:
-            first_s = time.perf_counter() - began
-            operator.sees("Events so far: 1")
-            return first_s, time.perf_counter() - began
+    def starting(*arguments: str) -> list[float]:
+        began, moments = time.perf_counter(), []
+        command = [sys.executable, "-c", TELLING, *arguments]
+        with subprocess.Popen(command, env=environment, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+            for awaited in "the first frame is up", "the picture is complete":
+                assert any(awaited in line for line in process.stderr), awaited
+                moments.append(time.perf_counter() - began)
+            process.terminate()
+        return moments
 
-    with x_server() as display:
-        libraries_s, first_s, event_s = np.median([(importing(), *starting()) for _ in range(6)][1:], axis=0)
-    print(f"demo: first frame after {first_s:.2f} s, its libraries import in {libraries_s:.2f} s", end=", ")
-    print(f"{first_s / libraries_s:.1f} times; first event after {event_s:.1f} s")
+    with x_server() as display, broker_in(folder) as broker:
+        for arguments in ["demo"], ["live", "--feed", broker.url("quakes")]:
+            caches = {name: str(folder / arguments[0]) for name in ("MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME")}
+            environment = os.environ | caches | {"DISPLAY": display}
+            runs = [(importing(), *starting(*arguments)) for _ in range(6)]
+            libraries_s, first_s, whole_s = np.median(runs[1:], axis=0)
+            print(
+                f"{arguments[0]}: its libraries import in {libraries_s:.2f} s; first frame after {first_s:.2f} s",
+                end="",
+            )
+            print(f", complete picture after {whole_s:.2f} s, {whole_s / libraries_s:.1f} times", end="; ")
+            print(f"with empty caches {runs[0][2]:.2f} s, {runs[0][2] / libraries_s:.1f} times")
 
 
 def idle(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Work that a frame must not wait for: the answer to the latest request, worked out on a thread."""
 
 import ctypes
+import gc
 import math
 import sys
 import threading
@@ -68,6 +69,19 @@ def between_frames(work: Callable[[], Result], hurry: threading.Event | None = N
 def share_interpreter() -> None:
     """Make threads take short turns. Each GL or system call lets go of the interpreter, and waits a turn to go on."""
     sys.setswitchinterval(_SWITCH_S)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Import inside this. Modules leave little garbage, and searching them for it would add a tenth to the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()
 
 
 def share_heap() -> None:

@@ -16,19 +16,25 @@ from monitor.operating_system import prepare_output
 
 
 @functools.cache
-def _build() -> click.Group:
+def _command(module: str) -> click.Command:
     from monitor.cli.options import debug_option
 
+    return debug_option(importlib.import_module(f"{commands.__name__}.{module}").command)
+
+
+def _build(first: list[str]) -> click.Group:
+    """Make the group. If the first argument names a command, no other is loaded."""
     group = click.Group(
         "quakeshade",
         help="A control-room display for earthquakes.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [one for one in modules if one.rstrip("_") in first] or modules:
+        command = _command(name)
         # The list of commands would otherwise cut the first sentence short.
         command.short_help = command.get_short_help_str(limit=200)
-        group.add_command(debug_option(command))
+        group.add_command(command)
     return click.version_option(package_name="quakeshade")(group)
 
 
@@ -39,6 +45,7 @@ def _fail(text: str, status: int) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status: 0 done, 1 failed, 2 wrong usage."""
+    given = sys.argv[1:] if arguments is None else arguments
     prepare_output()
     # Our matrices are small, and idle BLAS threads spin on the cores that drawing needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,7 +54,7 @@ def main(arguments: list[str] | None = None) -> int:
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         # Where click reads the arguments itself, it expands wildcards on Windows, whose shells do not.
-        return _build().main(arguments, "quakeshade", standalone_mode=False) or 0
+        return _build(given[:1]).main(arguments, "quakeshade", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
@@ -56,7 +63,7 @@ def main(arguments: list[str] | None = None) -> int:
     except click.Abort:
         return _fail("interrupted", 1)
     except Exception as error:
-        if "--debug" in (sys.argv if arguments is None else arguments):
+        if "--debug" in given:
             raise
         if isinstance(error, QuakeshadeError):
             return _fail(str(error), 1)

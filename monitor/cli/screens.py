@@ -1,6 +1,7 @@
 """Wiring a console to a window, or to pictures."""
 
 import contextlib
+import functools
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +11,6 @@ import click
 import numpy as np
 
 from feeds.errors import QuakeshadeError
-from monitor.background import share_heap
 from monitor.cli.view_options import Pacing, Viewing
 from monitor.clock import WallClock
 from monitor.config.display import DisplaySection
@@ -18,7 +18,7 @@ from monitor.drill.scenario import Scenario
 from monitor.ingest.messages import Job, Replay, Watch
 from monitor.ingest.process import IngestProcess
 from monitor.language import Phrase, _
-from monitor.render.context import has_display, open_context, opening_display
+from monitor.render.context import open_context, opening_display
 from monitor.situation.live_traces import LiveRecordings
 from monitor.situation.traces import Recordings
 from monitor.store.selection import Box
@@ -39,12 +39,15 @@ USUAL_SIZE = (1280, 720)
 _SHOTS_S = {"warning": 25, "first-hour": 3600}
 """The pictures are taken this long after the largest event."""
 _FRESH_S = 300
+_EPICENTRES_S = 0.2
+"""A replay's first frame waits so long to learn where to look, or else the whole globe would be built for it."""
 
 
 def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
     """Aim at what --camera says, or else at the events, the home region, the layers or the elevation files."""
     console, map_view = display.console, display.map
     home, last_view = console.config.display.home, display.preferences.view
+    timeline = console.timeline
     map_view.show_volumes = viewing.show_volumes
     map_view.view = Viewport(map_view.view.camera, display.layout.place_map(size))
     if viewing.camera:
@@ -54,7 +57,7 @@ def aim(display: Display, viewing: Viewing, size: tuple[int, int]) -> None:
         map_view.navigation.jump(display.actions.camera.home())
     elif console.watching and last_view and (not home or Box(*home).contains(*last_view[:2])):
         map_view.navigation.jump(Camera(*last_view))
-    elif console.watching or home or len(console.timeline.history) or console.timeline.stations.span:
+    elif console.watching or home or console.epicentres or len(timeline.history) or timeline.stations.span:
         map_view.navigation.jump(display.actions.camera.overview())
     else:
         map_view.scene.layers.update(wait=True)
@@ -115,15 +118,12 @@ def _open(console: Console, preferences: Preferences, size: tuple[int, int] | No
     return opened
 
 
-def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | None = None) -> None:
-    """Open the desk or the wall, or with `wall_monitor` both, and run them to the end."""
+def run_windows(job: Job, ingest: IngestProcess, viewing: Viewing, pacing: Pacing, drill: Scenario | None) -> None:
+    """Open the windows of a job whose ingest process has begun, and run them to the end."""
     settings = job.config.display
-    if settings.wall_monitor == settings.monitor:
-        raise QuakeshadeError(f"the wall and the desk are both on monitor {settings.monitor}; see --monitor and --wall")
     wall_alone = settings.wall and not settings.wall_monitor
     preferences = _preferences(settings, wall_alone, False)
-    share_heap()
-    with IngestProcess(job) as ingest, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         clock = WallClock() if isinstance(job, Watch) else None
         console = Console(job.config, ingest, clock, time.monotonic, _recordings(job))
         windows, failures = list[Window](), dict[str, str]()
@@ -146,6 +146,7 @@ def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | No
         windows.insert(0, stack.enter_context(contextlib.closing(first)))
         first.display.failures |= {part: _(words) for part, words in failures.items()}
 
+        @functools.cache  # Once is enough, and a second aim would have the map built again.
         def aim_all() -> None:
             for window in windows:
                 aim(window.display, viewing, window.size)
@@ -160,7 +161,9 @@ def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: Scenario | No
 
         if console.watching or viewing.camera:
             aim_all()
-        WindowLoop(windows, begin).run()
+        else:
+            ingest.wait(_EPICENTRES_S)
+        WindowLoop(windows, begin, aim_all).run()
 
 
 @contextlib.contextmanager
@@ -180,12 +183,8 @@ def offscreen(job: Replay, with_events: bool, ticks: Callable[[], float], map_on
         yield display
 
 
-def replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
-    """Play the job in a window, or with no display save it as a few pictures in the folder."""
-    for path in job.files:
-        path.stat()
-    if has_display():
-        return open_window(job, viewing, pacing)
+def save_replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
+    """Save the job as a few pictures in the folder."""
     with offscreen(job, True, lambda: 0.0, map_only=False) as display:
         console, size = display.console, viewing.size or USUAL_SIZE
         playback, history = console.begin_replay(pacing.speed or 1, pacing.start, pacing.end), console.timeline.history

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from monitor.background import share_heap
 from monitor.cli.options import FILE, Command, moment, numbers, terrain_options
 from monitor.config import Config
 from monitor.config.layer import LayerSection
@@ -115,6 +116,7 @@ def window_options(command: Command) -> Command:
         given = {name: rest.pop(name) or None for name in ("fullscreen", "monitor", "wall_monitor", "operator")}
         from monitor.terrain import shipped
 
+        share_heap()
         # It unpacks on another core while the window's libraries load.
         threading.Thread(target=shipped.unpack, name="relief").start()
         return command(config=config.overriding("display", **given), **rest)

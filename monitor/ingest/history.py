@@ -37,15 +37,19 @@ _Step = list[Entry] | Action | EvidenceStep | _Revision
 _Timed = Iterable[tuple[float, EvidenceStep | _Revision]]
 
 
-def history(job: Replay) -> Iterator[Change | TsunamiChange | AlarmStep | Health | Summary | LogbookEntry]:
+def history(
+    job: Replay, on_read: Callable[[list[Entry]], None] = lambda _entries: None
+) -> Iterator[Change | TsunamiChange | AlarmStep | Health | Summary | LogbookEntry]:
     """Yield every change, in order of the moment at which it became known. That of a Health is its `since`.
 
     A store has the alarms, feeds' states and logbook that it recorded; files have the alarms that they would raise.
+    Catalogues are given to `on_read` before that is worked out.
     """
     if job.waveforms:
         return _with_stations(job)
     if job.files:
-        return with_alarms(job, _play(job, _at_their_moments(_read(job)), []))
+        on_read(timeline := _at_their_moments(_read(job)))
+        return with_alarms(job, _play(job, timeline, []))
     with Log(job.config.store.path) as log:
         journal = Journal(log)
         alarm_steps, healths = journal.recall(), journal.healths()

@@ -71,6 +71,13 @@ class Reloaded:
 
 
 @dataclass(frozen=True, slots=True)
+class Epicentres:
+    """A replay's reports lie at these longitudes and latitudes. The map can be built while they are judged."""
+
+    places: list[tuple[float, float]]
+
+
+@dataclass(frozen=True, slots=True)
 class CaughtUp:
     """Everything that was already known has been sent."""
 
@@ -118,6 +125,7 @@ Update = (
     | AlarmChange
     | ShelfChange
     | AlarmRegion
+    | Epicentres
     | CaughtUp
     | Failure
     | Refused

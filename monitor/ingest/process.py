@@ -20,8 +20,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from feeds.errors import QuakeshadeError
+from feeds.report import Report
 from monitor.clock import WallClock
-from monitor.ingest.messages import CaughtUp, Command, Failure, Job, Refused, Replay, Send, Update, Watch
+from monitor.ingest.messages import CaughtUp, Command, Epicentres, Failure, Job, Refused, Replay, Send, Update, Watch
 from monitor.ingest.pickling import pack, unpack
 from monitor.stations.summary import Summary
 from monitor.store.database import batches
@@ -187,15 +188,22 @@ def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
 
 def _work(job: Job, send: Send, commands: Connection) -> None:
     if isinstance(job, Replay):
+        gc.disable()  # Everything that a replay makes is kept until its end.
         from monitor.ingest.history import history
 
-        gc.disable()  # Everything that a replay makes is kept until its end.
-        send(history(job))
+        send(history(job, lambda entries: send([_epicentres(entry.report for entry in entries)])))
         send([CaughtUp()])
     else:
         from monitor.ingest.service import keep_watch
 
         keep_watch(job, WallClock(), send, commands)
+
+
+def _epicentres(reports: Iterable[Report]) -> Epicentres:
+    real = (one for one in reports if not (one.cancelled or one.test))
+    return Epicentres(
+        [(one.longitude, one.latitude) for one in real if one.longitude is not None and one.latitude is not None]
+    )
 
 
 def _forward(outbox: SimpleQueue[Any], pipe: Connection) -> None:

@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 
 SPARE_CELLS = 16
 """So many cells are kept beside those in view."""
-_SLICE_S = 0.15
+_SLICE_S, _FIRST_SLICE_S = 0.15, 1.5
+"""The first slice is long, since each costs a frame that drapes everything again, which would delay the start."""
 _TOLERANCE_POINTS = {3: 0.6, 6: 0.3, 9: 0.2, 10: 0.0}
 """Paths are simplified by this much at each zoom. A continent's coast is dear to draw, and nobody measures by it."""
 _FINEST_M = 5.0
@@ -122,7 +123,7 @@ class BaseMap:
 
     def deliver(self, request: CellRequest) -> Delivery:
         wanted, delivery = cells_in_view(request.view, request.scale), Delivery()
-        deadline = time.monotonic() + _SLICE_S
+        deadline = time.monotonic() + (_SLICE_S if self._built else _FIRST_SLICE_S)
         for cell in wanted:
             if cell in self._built:
                 self._built[cell] = self._built.pop(cell)

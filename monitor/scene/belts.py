@@ -84,6 +84,10 @@ class Belts:
         return [*self.survey.captions, *self._scan.captions]
 
     @property
+    def stale(self) -> bool:
+        return self._surveys.stale or self._scans.stale
+
+    @property
     def due(self) -> bool:
         return self._surveys.due or self._scans.due
 
@@ -134,8 +138,6 @@ class _Surveyor:
         self._at: _Moment | None = None
 
     def survey(self, moment: _Moment) -> tuple[Survey, Edit]:
-        import scipy.spatial  # noqa: F401  It is slow to load: after the first frame, but before the first warning.
-
         # Should this fail half way, the next time starts from nothing.
         before, self._at, tracker = self._at, None, self.tracker
         changes, drawings = self._catch_up(before, moment), dict[Hashable, Drawing | None]()

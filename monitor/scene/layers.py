@@ -231,6 +231,12 @@ class Layers:
         return [layer.name for layer in absent if layer.number not in self.unseen]
 
     @property
+    def complete(self) -> bool:
+        """Tell whether every layer is on the map as the view needs it."""
+        built_in = len(self._own) == len(self.layers) or (self._delivered.complete and not self._cells.stale)
+        return built_in and not self.loading
+
+    @property
     def has_news(self) -> bool:
         unbegun = self._updates == 1 and bool(self.loading)
         unfinished = self._cells.result is not None and not self._delivered.complete and not self._cells.stale

@@ -79,6 +79,12 @@ class Scene:
         return self.zones_trail or self._maps.busy or due or self.layers.has_news or self.belts.due
 
     @property
+    def complete(self) -> bool:
+        """Tell whether no part of the scene trails the situation and the view of the last update."""
+        parts = self._zones, self._slides, self._tsunamis, self.observations, self.stations.veil, self.belts
+        return self.layers.complete and not (self.moving or any(part.stale for part in parts))
+
+    @property
     def failures(self) -> dict[str, BaseException]:
         """Give the error of each part that could not be drawn. It is tried again every few seconds."""
         errors = {

@@ -98,6 +98,16 @@ class Quadtree:
                 self._building[key] = self._worker.submit(build_tile, key, self.relief, self._imagery)
         return self._selection
 
+    @property
+    def refining(self) -> bool:
+        """Tell whether tiles were being built at the last `select`."""
+        return bool(self._building)
+
+    @property
+    def working(self) -> bool:
+        """Tell whether the worker has tiles left to build. When it has none, `select` may find it more."""
+        return not all(future.done() for future in self._building.values())
+
     def settle(self, view: Viewport) -> TileSelection:
         """Select tiles, waiting until nothing better is on its way."""
         while True:

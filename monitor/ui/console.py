@@ -12,6 +12,7 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from monitor.config import Config
 from monitor.config.sites import Site
 from monitor.drill.drill import Drill
 from monitor.drill.scenario import Scenario
-from monitor.ingest.messages import CaughtUp, Command, Failure, Notice, Refused, Reloaded, Update
+from monitor.ingest.messages import CaughtUp, Command, Epicentres, Failure, Notice, Refused, Reloaded, Update
 from monitor.ingest.process import IngestProcess
 from monitor.language import _, translatable
 from monitor.situation.assessor import Assessor
@@ -85,6 +86,8 @@ class Console:
         self._reloaded: Future[ReloadedSites] | None = None
         self.playback: Playback | None = None
         self.loaded = False
+        self.epicentres: list[tuple[float, float]] = []
+        """While a replay loads, these say where its events will be."""
         self.ingest_failure = ""
         self.outputs: dict[str, str] = {}
         """This says what is wrong with each of the alarms' outputs, if anything."""
@@ -97,6 +100,7 @@ class Console:
         self._assessor = Assessor(config, self.sites, ticks=ticks)
         if clock:
             self._assessor.warm_up()
+            self._reloader.submit(import_module, "scipy.spatial")  # It is slow to load, and any warning needs it.
         self.files: object = None
         """The display changes this when the layer files or the height tiles change."""
         self._unfrozen = 0
@@ -285,7 +289,9 @@ class Console:
 
     def _react_to(self, update: Update, real: bool, mode: Mode) -> None:
         if isinstance(update, CaughtUp):
-            self.loaded = True
+            self.loaded, self.epicentres = True, []
+        elif isinstance(update, Epicentres):
+            self.epicentres = update.places
         elif isinstance(update, Refused):
             self.say(update.text)
         elif isinstance(update, AlarmRegion):

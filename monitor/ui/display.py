@@ -88,8 +88,15 @@ class Display:
         self._warming = warm_up(console, self.map)
 
     def warm_up(self) -> bool:
-        """Use a moment with no frame due to get a watch ready for its first warning. Tell whether more is left."""
-        return self.console.watching and next(self._warming, False) is None
+        """Use a moment with no frame due to get ready for the first warning. Tell whether more is left."""
+        return next(self._warming, False) is None
+
+    @property
+    def complete(self) -> bool:
+        """Tell whether the last frame lacked nothing: events, terrain, layers, labels or a panel's figures."""
+        begun = self.console.loaded and bool(self.console.watching or self.console.playback)
+        rough = self.map.terrain.refining or self.map.blurred
+        return begun and self.map.scene.complete and not (rough or self.tasks.stale)
 
     def make_current(self) -> None:
         """Make ImGui and ImPlot work on this display, since each of a process's displays has its own contexts."""

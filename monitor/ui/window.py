@@ -1,5 +1,6 @@
 """The pyglet window: input goes in, and a frame is drawn only when it would differ from the last."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -20,7 +21,9 @@ from monitor.ui.preferences import save_preferences
 from monitor.ui.widgets import Point
 from monitor.ui.x11_drops import X11Drops
 
-_QUICKEST_UNTOUCHED_S = 1 / 31
+log = logging.getLogger(__name__)
+
+_QUICKEST_UNTOUCHED_S, _STARTING_FRAME_S = 1 / 31, 1.0
 _FRAMES_AFTER_INPUT = 4
 """The panels take a few frames to act on a click."""
 _SAVE_S, _MEASURE_S = 5.0, 1.0
@@ -51,7 +54,7 @@ class Window:
         self._drawn_at = self._saved_at = self._measured_at = -math.inf
         self._repainted_at, self._clock_gap_s = self._console.ticks(), time.time() - self._console.ticks()
         self._saved = display.preferences.model_copy(deep=True)
-        self._closed, self._is_cold = False, True
+        self._closed, self._is_cold, self._was_complete = False, True, False
         imgui.get_platform_io().platform_get_clipboard_text_fn = lambda _context: window.get_clipboard_text()
         imgui.get_platform_io().platform_set_clipboard_text_fn = lambda _context, text: window.set_clipboard_text(text)
         mend_size(window)
@@ -83,17 +86,33 @@ class Window:
         self._repaint_if_due(ticks := console.ticks())
         state = console.look, self.size
         running = console.mode != "replay" or (console.playback and not console.playback.clock.paused)
-        behind = display.map.moving or display.tasks.stale or display.actions.evidence.has_news
-        stirring = state != self._drawn or behind or (running and display.map.scene.has_fronts)
+        if behind := self.is_starting():
+            stirring = ticks - self._drawn_at >= _STARTING_FRAME_S
+        else:
+            behind = display.map.moving or display.tasks.stale or display.actions.evidence.has_news
+            stirring = bool(state != self._drawn or behind or (running and display.map.scene.has_fronts))
         if due := bool(self._frames_owed or (stirring and ticks - self._drawn_at >= _QUICKEST_UNTOUCHED_S)):
+            is_first = self._drawn is None
             self._frames_owed, self._drawn, self._drawn_at = max(self._frames_owed - 1, 0), state, ticks
             self._draw()
-        elif self._is_cold and console.loaded and not behind:
+            if is_first:
+                log.debug("the first frame is up")
+        elif self._is_cold and console.loaded and not behind and (console.watching or self._was_complete):
             self._make_current()
             self._is_cold = display.warm_up()
         if ticks - self._saved_at > _SAVE_S:
             self._remember()
         return due
+
+    def is_starting(self) -> bool:
+        """Tell whether frames would only show how far the first picture has come, and so delay it."""
+        console, map_view, terrain = self._console, self.display.map, self.display.map.terrain
+        urgent = console.situation.cards or console.situation.unacknowledged or console.stall
+        if self._was_complete or urgent or map_view.navigation.flying or not terrain.refining:
+            return False
+        if not terrain.working:
+            terrain.select(map_view.view)
+        return terrain.refining
 
     def show_cards(self) -> bool:
         """Put the cards up over the map of the last frame, and return whether there was one.
@@ -149,6 +168,9 @@ class Window:
         if keep:
             self._act(exports.offer, display.screen.read(), display.failures)
         self._window.flip()
+        if not self._was_complete and display.complete:
+            self._was_complete = True
+            log.debug("the picture is complete")
         title = " · ".join([caption(console.situation, display.status), *[_("Wall")] * display.wall])
         self._flipped = self._keyboard.seen.after_frame(console), title
 

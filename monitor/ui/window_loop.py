@@ -38,8 +38,11 @@ def _log_sound(subject: str, trouble: str) -> None:
 class WindowLoop:
     """The loop takes in the ingest process's news and gives each window its turn."""
 
-    def __init__(self, windows: list[Window], on_loaded: Callable[[], None]) -> None:
+    def __init__(
+        self, windows: list[Window], on_loaded: Callable[[], None], on_epicentres: Callable[[], None] | None = None
+    ) -> None:
         self._windows, self._failures = windows, dict.fromkeys(windows, 0)
+        self._on_epicentres = on_epicentres
         self._on_loaded: Callable[[], None] | None = on_loaded
         self._speaker = Speaker(_log_sound, probes=False, sounds=read_sounds(self._console.config.alarms.sounds))
         self._watchdog = Watchdog()
@@ -92,7 +95,13 @@ class WindowLoop:
             self._share_language()
 
     def _take_news(self) -> None:
+        # Until a replay has loaded, its news changes only the count of reports.
         if self._console.poll():
+            for window in self._windows:
+                window.owe_frames(2 if self._console.watching or self._console.loaded else not window.is_starting())
+        if self._console.epicentres and (aim := self._on_epicentres):
+            self._on_epicentres = None
+            aim()
             for window in self._windows:
                 window.owe_frames(2)
         self._ring_for_stall()

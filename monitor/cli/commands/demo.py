@@ -19,7 +19,7 @@ _MODELS = {"kahramanmaras": None, "wenchuan": "china-tibet", "tohoku": "jma", "w
 @pace_options
 def command(name: str, config: Config, viewing: Viewing, pacing: Pacing) -> None:
     """Replay a real sequence that ships with Quakeshade. With no display, write pictures of it."""
-    from monitor.cli.screens import replay
+    from monitor.cli.launch import replay
 
     if "model" not in config.shaking.model_fields_set:
         config = config.overriding("shaking", model=_MODELS[name])

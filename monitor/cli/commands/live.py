@@ -19,7 +19,7 @@ from monitor.ingest.messages import Watch
 @window_options
 def command(config: Config, viewing: Viewing, drill: Path | None, web: Address | None) -> None:
     """Open the control-room display."""
-    from monitor.cli.screens import open_window
+    from monitor.cli.launch import open_window
     from monitor.drill.scenario import Scenario
     from monitor.ingest.web.listener import open_listener
 

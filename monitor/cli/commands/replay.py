@@ -16,6 +16,6 @@ from monitor.ingest.messages import Replay
 @waveform_options
 def command(job: Replay, viewing: Viewing, pacing: Pacing) -> None:
     """Replay catalogues and miniSEED, or with none the store. With no display, write pictures of it."""
-    from monitor.cli.screens import replay
+    from monitor.cli.launch import replay
 
     replay(job, viewing, pacing, job.config.display.output or Path("quakeshade-replay"))

@@ -16,10 +16,9 @@ from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
 from feeds.transports.seedlink import SeedLink
 from feeds.watch import Feed
 from monitor.config.stations import StationsSection
+from monitor.ingest.waveforms.summary_wire import MOST_STATIONS
 
 logger = logging.getLogger(__name__)
-
-MOST_STATIONS = 10_000
 
 
 def seedlinks(feeds: Sequence[Feed]) -> dict[str, SeedLink]:

@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from feeds.transports.failure import plain
-from monitor.ingest.waveforms.roster import MOST_STATIONS
 from monitor.stations.summary import Motion, Summary
 
+MOST_STATIONS = 10_000
 LARGEST_UNPACKED = 4 << 20
 
 _Column = list[Annotated[float, Field(ge=-1e12, le=1e12)] | None]

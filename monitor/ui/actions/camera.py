@@ -31,6 +31,7 @@ class CameraActions:
         """Return a view of a replay's events and stations, or else of the home region, the sites or the globe."""
         history = self._console.timeline.history
         points = np.c_[history["longitude"], history["latitude"]][history["real"]]
+        points = np.array(self._console.epicentres) if self._console.epicentres else points
         if stations := self._console.timeline.stations.at(np.inf):
             points = np.vstack([points, np.c_[stations.longitudes, stations.latitudes]])
         if not self._console.watching and len(points):

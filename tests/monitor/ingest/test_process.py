@@ -9,7 +9,7 @@ from monitor.config import Config
 from monitor.config.feed import FeedSection
 from monitor.config.store import StoreSection
 from monitor.ingest.history import history
-from monitor.ingest.messages import CaughtUp, Failure, Replay, Watch
+from monitor.ingest.messages import CaughtUp, Epicentres, Failure, Replay, Watch
 from monitor.ingest.process import IngestProcess
 from monitor.store.event import Change
 from tests.support.command import quakeshade, wait_until
@@ -26,6 +26,7 @@ def test_a_replay_sends_its_whole_history_and_logs_through_the_parent(tmp_path, 
     path.write_bytes(path.read_bytes() + b'{"quakeshade": 1}\n')
     job = Replay(Config(), (path,))
     with IngestProcess(job) as process:
+        epicentres = Display(process).next(Epicentres)
         assert process.wait(90)
         updates = process.poll(3)
         assert len(updates) == 3
@@ -33,6 +34,7 @@ def test_a_replay_sends_its_whole_history_and_logs_through_the_parent(tmp_path, 
         display.next(CaughtUp)
         assert "line 251" in caplog.text
     assert updates + display.updates + process.poll(9) == [*history(job), CaughtUp()]
+    assert epicentres.places == [(100, 30)] * 250
 
 
 def test_a_watch_gives_more_at_a_time_the_further_behind_its_display_is(log, store_path):

@@ -1,0 +1,37 @@
+"""Starting a job for a window. Its ingest process goes first, and works while the display's libraries load."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from feeds.errors import QuakeshadeError
+from monitor.background import loading
+from monitor.cli.view_options import Pacing, Viewing
+from monitor.ingest.messages import Job, Replay
+from monitor.ingest.process import IngestProcess
+from monitor.render.context import has_display
+
+if TYPE_CHECKING:
+    from monitor.drill.scenario import Scenario
+
+
+def open_window(job: Job, viewing: Viewing, pacing: Pacing, drill: "Scenario | None" = None) -> None:
+    """Open the desk or the wall, or with `wall_monitor` both, and run them to the end."""
+    settings = job.config.display
+    if settings.wall_monitor == settings.monitor:
+        raise QuakeshadeError(f"the wall and the desk are both on monitor {settings.monitor}; see --monitor and --wall")
+    with IngestProcess(job) as ingest:
+        with loading():
+            from monitor.cli.screens import run_windows
+
+        run_windows(job, ingest, viewing, pacing, drill)
+
+
+def replay(job: Replay, viewing: Viewing, pacing: Pacing, folder: Path) -> None:
+    """Play the job in a window, or with no display save it as a few pictures in the folder."""
+    for path in job.files:
+        path.stat()
+    if has_display():
+        return open_window(job, viewing, pacing)
+    from monitor.cli.screens import save_replay
+
+    save_replay(job, viewing, pacing, folder)
