@@ -176,7 +176,7 @@ class MapView:
         if self._selection is None:
             return np.full(3, np.nan)
         drawn = np.array(self.renderer.canvas.size)
-        x, y = np.clip(pixel * drawn / self._selection.view.size, 0, drawn - 1).astype(int).tolist()
+        x, y = np.clip(np.array(pixel) * drawn / self._selection.view.size, 0, drawn - 1).astype(int).tolist()
         return self.renderer.positions((x, y))[0, 0] / (1, 1, self._selection.view.exaggeration)
 
     def ground_at(self, pixel: tuple[float, float]) -> Array | None:

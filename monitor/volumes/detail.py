@@ -70,7 +70,7 @@ def levels(geometries: Array, cost: Callable[[Array, Array], Array], finest_m: f
     return Levels(source, geometry, curve_m, tolerance_m, coarser_m)
 
 
-def _blobs(areas: Array, size_m: Array, finest_m: float) -> list[tuple[Array, ...]]:
+def _blobs(areas: Array, size_m: Array, finest_m: float) -> list[tuple[Array, Array, Array, Array]]:
     """Offer a rectangle, a hexagon and an octagon in place of each small, compact area.
 
     They have its centre, its size and its elongation. Lying partly outside it, they come closer than a polygon on as
