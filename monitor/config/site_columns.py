@@ -111,7 +111,7 @@ class SiteColumns:
             or self._is_repeated_code(cells)
         ):
             return None
-        says_name = mentions("words") or title.endswith(naming["endings"])
+        says_name = mentions("words") or title.endswith(naming["endings"]) or title.startswith(naming["starts"])
         header_rank = 0 if title in naming["whole"] else 1 if says_name else 2
         distinct = len(set(cells))
         flaw = 3 if mentions("others") else 2 if 2 * distinct <= len(self._rows) and header_rank == 2 else 0

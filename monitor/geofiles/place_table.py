@@ -47,8 +47,11 @@ _JSON = re.compile(r"[\s\x1e]*(\{|\[\s*\{)")
 class NoHeader(ValueError):
     """A text or a workbook has no header that names a position."""
 
-    def __init__(self) -> None:
-        super().__init__("no header names its longitude and latitude; start it with the line name,longitude,latitude")
+    def __init__(self, encoding: str = "utf-8") -> None:
+        way_out = "start it with the line name,longitude,latitude"
+        if not encoding.startswith("utf"):
+            way_out += f"; or save it in UTF-8, since its text was taken to be in {encoding}"
+        super().__init__(f"no header names its longitude and latitude; {way_out}")
 
 
 class PlaceRow(NamedTuple):
@@ -107,7 +110,7 @@ def read_tables(path: Path, encoding: str | None = None) -> list[PlaceTable] | N
             )
         return [table]
     if Path(path.name.lower().removesuffix(".gz")).suffix in _TEXT_SUFFIXES:
-        raise NoHeader
+        raise NoHeader(source.encoding)
     return None
 
 

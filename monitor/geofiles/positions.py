@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from feeds.formats import values
 from feeds.formats.columns import Column, meaning
 from feeds.formats.vocabulary import COLUMNS, QUALIFIERS
-from monitor.geofiles.vocabulary import known, title_of, words_of
+from monitor.geofiles.vocabulary import known, normalised, title_of, words_of
 
 if TYPE_CHECKING:
     import shapely
@@ -99,7 +99,8 @@ def find_position(header: Sequence[str], below: Sequence[Sequence[str]]) -> Posi
         candidates.append(PositionColumns("degrees", (east, north), max(east_doubt, north_doubt), sides, negated))
     candidates = _ranked(candidates, below) if candidates[1:] else candidates
     titles, words = [title_of(cell) for cell in header], known("position")
-    x, y = ([index for index, title in enumerate(titles) if title in words[axis]] for axis in "xy")
+    spellings = [{title, normalised(cell)} for title, cell in zip(titles, header, strict=True)]
+    x, y = ([index for index, names in enumerate(spellings) if names.intersection(words[axis])] for axis in "xy")
     if x and y:
         candidates.append(PositionColumns("xy", (x[0], y[0]), 2))
     for form in ("shape", "latitude_first", "longitude_first"):

@@ -54,6 +54,7 @@ def read(path, text=None):
             '"geometry": {"type": "Point", "coordinates": [146.2, -41.3]}}]}',
             [("Upper Dam", 146.2, -41.3)],
         ),
+        ("CODICESCUOLA;DENOMINAZIONESCUOLA;LATITUDINE;LONGITUDINE\nA1;VERDI;41,9;12,5\n", [("VERDI", 12.5, 41.9)]),
         ("nombre;latitud;longitud\nHospital Norte;-33,41;-70,65\n", [("Hospital Norte", -70.65, -33.41)]),
         ('name,notes,lat,lon\nDam,"' + "a line\n" * 200 + '",41.03,28.68\n', [("Dam", 28.68, 41.03)]),
         ("name,LatitudeS,LongitudeW\nDam,33.41,70.65\n", [("Dam", -70.65, -33.41)]),
@@ -62,7 +63,7 @@ def read(path, text=None):
         ("name,lat,h,lon,h\nDam,-33.41,South,70.65,West\n", [("Dam", -70.65, -33.41)]),
         ("name,lat,lon,lane\nBridge,33.41,70.65,W\n", [("Bridge", 70.65, 33.41)]),
     ],
-    ids=["S1", "S1-istanbul", "S2", "S5", "S6", "long-cell", "south-west", "sides", "letters", "words", "lane"],
+    ids=range(12),
 )
 def test_a_published_list_gives_the_right_sites_without_a_word(tmp_path, text, wanted):
     assert read(tmp_path / ("sites.geojson" if text[0] == "{" else "sites.csv"), text) == (wanted, "")
@@ -286,3 +287,11 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
             writer.writeheader()
             writer.writerows(rows)
         assert read(path)[0] == [(row["name"], row["longitude"], row["latitude"]) for row in rows]
+
+
+def test_a_korean_list_is_read_in_utf_8_and_names_its_encoding_as_the_cause_otherwise(tmp_path):
+    text = "요양기관명,시도코드명,좌표(X),좌표(Y)\n경주병원,경북,129.196,35.858\n"
+    assert read(path := tmp_path / "sites.csv", text)[0] == [("경주병원", 129.196, 35.858)]
+    path.write_text(text, "cp949")
+    with pytest.raises(QuakeshadeError, match="save it in UTF-8"):
+        read(path)

@@ -16,7 +16,7 @@ from monitor.ingest.reloading import SHORTENED_S, Reloader
 from monitor.ui.console import Console
 from tests.support.alarms import just_now
 from tests.support.command import wait_until
-from tests.support.places import GIS_FILES, save_places
+from tests.support.places import GIS_FILES, save_places, save_workbook
 from tests.support.stores import publish, quake
 
 HEADER = "name,longitude,latitude,type,alarm_at,action\n"
@@ -105,6 +105,19 @@ def test_a_half_written_file_is_refused(reloader, tmp_path, name, text, words):
     (tmp_path / name).write_text(text)
     with pytest.raises(QuakeshadeError, match=words):
         reloader.read(SHORTENED_S)
+
+
+def test_a_workbook_is_read_again_and_half_of_one_is_refused(tmp_path):
+    rows = [["name", "longitude", "latitude"], ["Plant", 100, 30]]
+    config = Config(sites={"file": (path := save_workbook(tmp_path / "sites.xlsx", Sites=rows))})
+    reloader = Reloader(config, None, config.sites.read())
+    reloader.accept(reloader.read(0))
+    whole = save_workbook(path, Sites=[*rows, ["Line", 100, 30.5]]).read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(QuakeshadeError, match=r"sites\.xlsx"):
+        reloader.read(SHORTENED_S)
+    path.write_bytes(whole)
+    assert [site.name for site in reloader.read(0).sites] == ["Plant", "Line"]
 
 
 def test_a_file_that_has_only_lost_whole_rows_is_given_time_to_grow_again(reloader, tmp_path):
