@@ -207,9 +207,9 @@ def layer_shapes(
         result.strips[key] = known[key] if key in known else strip(trace, width_m)
         return result.strips[key]
 
-    if not features:
+    if not features and settings.kind != "belts":  # A quiet region has no belts, nor has a new room.
         result.complaints.append("it has no features")
-    elif settings.by:
+    elif features and settings.by:
         attributes = dict.fromkeys(key for feature in features for key in feature.properties)
         if settings.by.lower() not in map(str.lower, attributes):
             result.complaints.append(f"no feature has {settings.by!r}; by can be one of: {', '.join(attributes)}")

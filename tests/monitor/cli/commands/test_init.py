@@ -80,6 +80,7 @@ def test_offline_it_writes_the_room_that_fits_and_contacts_nothing(init, connect
     assert any(site.name.startswith(town) for site in config.sites.places)
     assert config.alarms.rule[:3] == BY_INTENSITY
     assert "FAILED" not in output and "store" in output and output.endswith("live --config room.toml\n")
+    assert "no features" not in output
     assert "wolfx" in feeds or "No feed brings early warnings for this region" in output
 
 
