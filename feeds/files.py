@@ -71,8 +71,11 @@ def _read(path: Path, signature: bytes, source: RawInput) -> Records:
         raise QuakeshadeError("the file is empty")
     if not source.head.lstrip().startswith("<"):  # XML names its own.
         explanation.tell("encoding", source.encoding)
-    if not source.encoding.startswith("utf") and not source.head.lstrip().startswith("<"):
-        source.note(f"it is not Unicode and was read as {source.encoding}; if names look wrong, save it as UTF-8")
+    if not (source.encoding.startswith("utf") or source.options.encoding or source.head.lstrip().startswith("<")):
+        source.note(
+            f"it is not Unicode and was read as {source.encoding}; if names look wrong, save it as UTF-8, "
+            "or give --encoding, such as cp949 for Korean"
+        )
     if records := recognise(source):
         return records
     found = header.find(source)

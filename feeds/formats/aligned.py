@@ -20,6 +20,8 @@ _SAMPLE_LINES = 200
 _WORD = re.compile(r"\S+")
 _DIGIT = re.compile(r"\d")
 _FIGURE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/eTZ\s]*")
+_NAME = re.compile(r"(?![IVX]+$)[^\W\d_]{2,}\W?")
+_BEARING = re.compile(r"\d+km [NSEW]{1,3} of ")
 
 
 def header_spans(line: str) -> list[Span]:
@@ -88,6 +90,8 @@ class _Splitter:
         self._numbers = {at for at, word in before if self._places and _FIGURE.fullmatch(word)} - self._named
         texts = {at for at, word in before if _is_text(word)} - self._numbers
         self._texts = (texts | self._places) - self._figures
+        figures_at = Counter(at for at, word in before if _FIGURE.fullmatch(word))
+        self._follows_figure = place < self._width and figures_at[place - 1] > len(full) / 2
         self._is_uneven = len(counts) > 1 or self._width not in counts
         if header and self._try(header_spans(header), worded):
             self._is_padded = True
@@ -118,9 +122,16 @@ class _Splitter:
                 f"it has {len(cells)} values for {self._width} columns, and is not aligned so as to show which are "
                 "blank; write NaN in each blank cell"
             )
-        if self._is_uneven and self._has_slid(cells):
+        if (self._is_uneven and self._has_slid(cells)) or self._has_place_too_early(cells):
             raise ValueError("its words and figures do not fall in their columns; align the table, or save it as CSV")
         return cells
+
+    def _has_place_too_early(self, cells: list[str]) -> bool:
+        """Tell whether a place's first word stands where other rows have a figure, and so hides a blank cell."""
+        if not self._follows_figure or (at := min(self._places)) >= len(cells):
+            return False
+        is_word = at - 1 not in self._figures and _NAME.fullmatch(cells[at - 1]) and _is_text(cells[at - 1])
+        return bool(is_word or _BEARING.match(" ".join(cells[at - 1 :])))
 
     def _has_slid(self, cells: list[str]) -> bool:
         """Tell whether a text of several words, or of none, may have moved a figure to another column."""

@@ -94,10 +94,6 @@ class Column:
         return next((unit for unit in ("m", "mi", "ft") if self.qualifier in QUALIFIERS[unit]), "km")
 
     @property
-    def in_metres(self) -> bool:
-        return self.unit == "m"
-
-    @property
     def counts_backwards(self) -> bool:
         """The header of a latitude or a longitude says that its figures are degrees south or west."""
         return bool(_BACKWARDS.fullmatch(self.qualifier) or _BACKWARDS.fullmatch(self.name))

@@ -20,7 +20,6 @@ _MINUTES, _SECONDS = (
     re.compile(r"sec|seg|^s$|(lat|lon|long).?s$|[\"″秒]"),
 )
 _ZONE = rf"{ZONE_NAME}|z|[-+]\d\d:\d\d|[a-z]+/[a-z_/-]+"
-_COUNT_OF_MINUTES = re.compile(r"[-+]?(60|[1-9]\d[05])(\.0)?")
 _FINEST_FIRST = ("time", "second", "minute", "hour", "date", "day", "day_of_year")
 _OTHER_UNITS = {word for kind in ("south", "west", "m", "mi", "ft") for word in QUALIFIERS[kind]}
 
@@ -60,13 +59,13 @@ def find(columns: Columns, sample: Sample) -> None:
     _find_minutes_of_arc(columns, sample)
     _find_hemispheres(columns, sample)
     if "zone" in columns and any(
-        _COUNT_OF_MINUTES.fullmatch(cell) for _, cell in sample.cells(columns["zone"][0].index)
+        times.COUNT_OF_MINUTES.fullmatch(cell) for _, cell in sample.cells(columns["zone"][0].index)
     ):
-        del columns["zone"]  # The USGS's tz is the minutes from UTC at the epicentre, and its times are in UTC.
+        del columns["zone"]
     clock = next(columns[role][0].index for role in _FINEST_FIRST if role in columns)
     for index in sample.unread(columns):
         is_beside = index - clock == 1 + ("half_of_day" in columns) or "zon" in folded(sample.table.headers[index])
-        if abs(index - clock) == 1 and sample.holds(index, r"[ap]\.?m\.?|上午|下午"):
+        if abs(index - clock) == 1 and sample.holds(index, times.HALF_OF_DAY):
             _adopt(columns, "half_of_day", index, sample)
         elif is_beside and "zone" not in columns and sample.holds(index, _ZONE) and _names_zones(index, sample):
             _adopt(columns, "zone", index, sample)
@@ -83,7 +82,7 @@ def _names_zones(index: int, sample: Sample) -> bool:
 
 def _find_minutes_of_arc(columns: Columns, sample: Sample) -> None:
     angles = [columns[role][0] for role in _HEMISPHERES]
-    taken = {found[0].index for role, found in columns.items() if role not in ("minute", "second")}
+    taken = {one.index for role, (one, *_) in columns.items() if role not in ("minute", "second") and one.name != "m"}
     free = {at for at in range(len(sample.table.headers)) if at not in taken and not sample.is_left_out(at)}
     if (
         not all(

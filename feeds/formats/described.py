@@ -11,11 +11,13 @@ from feeds.formats.description import ROLES, Description, shipped
 from feeds.formats.optional_fields import OptionalFields
 from feeds.formats.options import ReadOptions
 from feeds.formats.source import MALFORMED, rejected
+from feeds.formats.vocabulary import WORDS
 from feeds.report import Rejected, Report
+from feeds.tsunami import TsunamiArea, TsunamiMessage
 
 ABSENT: Any = object()
 """This stands for the value at a path that a record does not have, which is not the same as a null."""
-_FLAGS = ("cancelled", "test", "final")
+_FLAGS = ("cancelled", "test", "final", "tsunami")
 _CLOCK = re.compile(r"\d[:时時]\d|\d{9}|\d{8}[tT _]\d{4}")
 _SECONDS = re.compile(r"(?<![-+\d])\d\d?:\d\d:\d\d|T\d\d:\d\d:\d\d|秒")
 
@@ -105,12 +107,28 @@ def read_record(
     if explanation.is_wanted():
         _explain(description, options)
     found, optional = _roles(record, description), OptionalFields(catalog, saved, line)
-    status = values.narrowed(found.get("status"))
-    test = optional.flag("test", found.get("test")) or status in values.TEST_WORDS
+    words = (values.narrowed(found.get(role)) for role in ("status", "type"))
+    test = optional.flag("test", found.get("test")) or not values.TEST_WORDS.isdisjoint(words)
+    tsunami = optional.flag("tsunami", found.get("tsunami"))
     try:
-        return optional.finish(_report(record, found, description, options, optional, test))
+        report = _report(record, found, description, options, optional, test)
+        return optional.finish(report) + ([_tsunami(report, description)] if tsunami and not report.cancelled else [])
     except MALFORMED as error:
-        return [rejected(error, line, description.warning and not test and bool(found))]
+        return [rejected(error, line, (description.warning or tsunami) and not test and bool(found))]
+
+
+def _tsunami(earthquake: Report, description: Description) -> Report:
+    """Make the warning that a record's flag stands for. It has no level or outline, so it alarms in every room."""
+    area = TsunamiArea(name=description.coast or earthquake.place, level="unknown")
+    series = f"{(description.agency or description.name).lower()}-tsunami"
+    return Report(
+        catalog=earthquake.catalog,
+        event_id=f"{series}-{earthquake.event_id}",
+        agency=description.agency,
+        updated_time=earthquake.updated_time or earthquake.origin_time,
+        test=earthquake.test,
+        tsunami=TsunamiMessage(areas=(area,), series=series),
+    )
 
 
 def _explain(description: Description, options: ReadOptions) -> None:
@@ -160,7 +178,7 @@ def _report(
     if description.warning and not event_id:
         raise ValueError("it has no id")
     status, event_type = values.narrowed(found.get("status")), optional.text("type", found.get("type"))
-    cancelled = optional.flag("cancelled", found.get("cancelled")) or status in ("deleted", "cancelled", "canceled")
+    cancelled = optional.flag("cancelled", found.get("cancelled")) or status in WORDS["cancelled"]
     cancelled = cancelled or values.event_type(event_type) in values.WITHDRAWN_TYPES
     solution: dict[str, Any] = {}
     try:
@@ -197,7 +215,7 @@ def _report(
         agency=description.agency,
         serial=optional.read("serial", values.integer, found.get("serial"), "serial"),
         updated_time=optional.read("updated", _instant, updated, description, zone) if updated else None,
-        reviewed=status in ("reviewed", "manual", "confirmed"),
+        reviewed=status in WORDS["reviewed"],
         cancelled=cancelled,
         test=test,
         warning=description.warning,

@@ -14,7 +14,7 @@ from feeds.report import Scale
 
 ROLES = (
     *("id", "time", "date", "latitude", "longitude", "depth", "magnitude", "magnitude_type", "place", "type"),
-    *("serial", "updated", "intensity", "status", "cancelled", "test", "final"),
+    *("serial", "updated", "intensity", "status", "cancelled", "test", "final", "tsunami"),
 )
 Pairs = tuple[tuple[str, str], ...]
 Patterns = tuple[tuple[str, re.Pattern[str]], ...]
@@ -41,6 +41,8 @@ class Description:
     warning: bool = False
     relists: bool = False
     """The sender gives no identifier, and lists an earthquake again when it revises it."""
+    coast: str = ""
+    """A record whose `tsunami` flag is set warns this area. Without it, the record's place is named."""
 
     def paths(self, role: str) -> list[str]:
         """Return the paths at which a role's value may be found."""

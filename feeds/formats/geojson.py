@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _CLOCK = re.compile(r"\s*\d\d?:\d\d(:[\d.]+)?[ a-zA-Z]{0,6}")
 _ZONED_CLOCK = re.compile(r":\d\d(\.\d+)? ?(?![ap]\.?m)([a-z]|[-+]\d)", re.IGNORECASE)
+_HAS_CLOCK = re.compile(r"\d{9}|\d{8}[tT _]\d|\d{5}\.|[:时時]")
 _known_layout = lru_cache(maxsize=64)(known_layout)
 _DESCRIPTIVE = ("place", "type", "magnitude_type", "agency", "aliases")
 
@@ -36,12 +37,20 @@ def read_feature(feature: dict[str, Any], catalog: str, options: ReadOptions, sa
     if "ids" in record or "net" in record:
         record = record | _usgs_stamps(record)
     longitude, latitude, depth = [*geometry["coordinates"], None, None, None][:3]
+    if "utcTime" in record and "localTime" in record and latitude is not None:
+        longitude, latitude = _in_sgc_order(longitude, latitude)
     # A property wins over the geometry: EMSC's third coordinate is minus the depth, and GeoNet has none.
     fallbacks = {"id": feature.get("id"), "longitude": longitude, "latitude": latitude, "depth": depth}
     layout = _layout(tuple(record), options, tuple(role for role, value in fallbacks.items() if value is not None))
     found = _read(layout, [*record.values(), *fallbacks.values(), None], catalog, saved)
     _account_for(record, layout, found[0], options)
     return found
+
+
+def _in_sgc_order(first: Any, second: Any) -> tuple[Any, Any]:
+    """Return the longitude and the latitude. Colombia's SGC puts the latitude first in some of its GeoJSON."""
+    one, other = values.longitude(first), values.longitude(second)
+    return (second, first) if abs(other) > 90 or (other < -60 and -60 < one < 35) else (first, second)
 
 
 def _usgs_stamps(record: dict[str, Any]) -> dict[str, datetime]:
@@ -92,21 +101,25 @@ def _account_for(
         if unused := [key for index, key in enumerate(record) if index not in used]:
             explanation.tell("unused", values.text(", ".join(unused)))
     dated = [columns[role][0] for role in ("date", "time", "hour") if role in columns]
-    if report.origin_time % 900 == 0 and len(dated) == 1 and ":" not in str(cells[dated[0].index]):
+    if len(dated) == 1 and "hour" not in columns and not _HAS_CLOCK.search(str(cells[dated[0].index])):
         for key, value in record.items():
-            if "hour" not in columns and isinstance(value, str) and _CLOCK.fullmatch(value):
+            if isinstance(value, str) and _CLOCK.fullmatch(value):
                 raise OptionNeeded(f"its time of day may be in {values.quoted(key)}; if so, give --columns KEY=time")
+        _warn(report.catalog, "no time of day was recognised, so each is 00:00; if it has one, give --columns KEY=time")
+    if "magnitude" not in columns and not report.cancelled:
+        _warn(report.catalog, "no magnitude was recognised; if it has one, give --columns KEY=magnitude")
     if layout.zone_column or any(_states_zone(cells[column.index]) or column.zone for column in dated):
         explanation.tell("time zone", "as each time or its key states")
     elif options.timezone:
         explanation.tell("time zone", f"{options.timezone}, as --timezone says")
     elif known := _known_layout(tuple(record)):
         explanation.tell("time zone", f"{known[1]}, as in {known[0]}")
-    elif nested:
+    elif nested or any(column.zone_name for column in dated):  # A key such as local_time says that it is not UTC.
         raise OptionNeeded("its time states no zone; give --timezone, or timezone in a [[format]] table")
     else:
         explanation.tell("time zone", "UTC, which is assumed")
-        _warn_of_zone(report.catalog)
+        way_out = "if they are in another, give --timezone, or timezone in a [[format]] table"
+        _warn(report.catalog, f"its times state no zone and were read as UTC; {way_out}")
 
 
 def _states_zone(value: Any) -> bool:
@@ -117,10 +130,9 @@ def _states_zone(value: Any) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _warn_of_zone(catalog: str) -> None:
+def _warn(catalog: str, assumption: str) -> None:
     """Warn once for each file or feed."""
-    way_out = "if they are in another, give --timezone, or timezone in a [[format]] table"
-    log.warning("%s: its times state no zone and were read as UTC; %s", catalog, way_out)
+    log.warning("%s: %s", catalog, assumption)
 
 
 def _read(layout: Layout, cells: list[Any], catalog: str, saved: bool) -> list[Report | Rejected]:

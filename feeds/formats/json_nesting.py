@@ -11,13 +11,14 @@ from typing import Any
 from feeds.formats import explanation, values
 from feeds.formats.columns import identify, meaning, missing
 from feeds.formats.delimited import MAX_COLUMNS
+from feeds.formats.vocabulary import WORDS
 
 Message = dict[str, Any]
 
 _DEEPEST = 6
 _SOLUTION = ("time", "date", "latitude", "longitude", "depth", "magnitude")
 _LISTS = {"events", "earthquakes", "quakes", "records", "results", "items", "data"}
-_MARKS = {*values.TEST_WORDS, "cancel", "cancelled", "canceled", "delete", "deleted"}
+_MARKS = WORDS["test"] | WORDS["cancelled"]
 _FAILURE = re.compile(r"[45]\d\d|false|error|fail\w*")
 _WAY_OUT = "describe it in a [[format]] table (see docs/formats.md)"
 

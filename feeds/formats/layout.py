@@ -17,7 +17,7 @@ from feeds.report import Intensity, Report
 
 HHMMSS = re.compile(r"(\d{1,6})((?:\.\d*)?)")
 _REVIEWED = WORDS["reviewed"]
-_CANCELLED = {"deleted", "cancelled", "canceled", "duplicate"}
+_CANCELLED = WORDS["cancelled"]
 _NO_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])|分$")
 _MAGNITUDE_TYPE = re.compile(r"m(?!ine)\w{0,4}\.?")
 _HAS_DATE = re.compile(r"\d[-/年]\w+[-/月]|\d\.\d+\.\d|^\d{4}[ T]|^\d{8}")
@@ -65,7 +65,7 @@ class Layout:
         self._magnitudes = [(column.index, column.magnitude_type) for column in columns.get("magnitude", ())]
         self._agencies = [column.index for column in columns.get("agency", ())]
         self.read_depth: Callable[[Any], float | None] = values.depth
-        if "depth" in columns and columns["depth"][0].in_metres:
+        if "depth" in columns and columns["depth"][0].unit == "m":
             self.read_depth = values.depth_from_metres
         elif "depth" in columns and columns["depth"][0].qualifier == "negative":
             self.read_depth = values.depth_from_height
@@ -139,6 +139,8 @@ class Layout:
         fields = self._rare(cells, event_id) if self._has_rare else {}
         if event_type in values.WITHDRAWN_TYPES:
             fields["cancelled"] = True
+        elif event_type in values.TEST_WORDS and not self._exported:
+            fields["test"] = True
 
         magnitude, implied = None, ""
         for index, implied_type in self._magnitudes:
@@ -158,9 +160,10 @@ class Layout:
             origin_time = latitude = longitude = None
         else:
             moment = self._moment(cells)
-            if "half_of_day" in self._at and 1 <= moment.hour <= 12:
-                is_later = values.narrowed(cells[self._at["half_of_day"]])[:1] in ("p", "下")
-                moment = moment.replace(hour=moment.hour % 12 + 12 * is_later)
+            if "half_of_day" in self._at and moment.hour:
+                moment = moment.replace(
+                    hour=times.hour_of_day(moment.hour, values.text(cells[self._at["half_of_day"]]))
+                )
             if moment.tzinfo is None and (self.zone_column or self.header_zone):
                 moment = moment.replace(tzinfo=self._named_zone(cells, moment))
             origin_time = times.seconds(moment, self._zone)
@@ -197,7 +200,7 @@ class Layout:
 
     def _named_zone(self, cells: list[Any], moment: datetime) -> tzinfo | None:
         name = values.text(cells[self.zone_column.index]) if self.zone_column else self.header_zone
-        if values.is_blank(name):
+        if values.is_blank(name) or times.COUNT_OF_MINUTES.fullmatch(name):
             return None
         with suppress(QuakeshadeError):
             if "/" in name or name[-1].isdigit():

@@ -20,6 +20,9 @@ class ReadOptions:
     explain: bool = False
     """How each file was read is logged, at the level INFO."""
 
+    encoding: str | None = None
+    """A file's text is in this encoding, such as cp949, and none is detected."""
+
     @property
     def description(self) -> Description | None:
         return self.read_as if isinstance(self.read_as, Description) else None

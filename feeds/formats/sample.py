@@ -8,6 +8,7 @@ from feeds.formats import values
 from feeds.formats.columns import Column, Columns, normalised
 from feeds.formats.delimited import Line, Row
 from feeds.formats.header import Table
+from feeds.formats.vocabulary import folded
 from feeds.report import Rejected
 
 _SAMPLE_ROWS = 200
@@ -46,8 +47,8 @@ class Sample:
 
     def holds(self, index: int, pattern: str) -> bool:
         """Tell whether a column has values, and nine in ten of them have this shape."""
-        cells = self.cells(index)
-        return sum(bool(re.fullmatch(pattern, cell[:100], re.IGNORECASE)) for _, cell in cells) >= 0.9 * len(cells) > 0
+        cells = [folded(cell[:100]) for _, cell in self.cells(index)]
+        return sum(bool(re.fullmatch(pattern, cell, re.IGNORECASE)) for cell in cells) >= 0.9 * len(cells) > 0
 
     def flag(self, column: Column | int, name: str) -> str:
         """Spell out the option that gives a column another name."""

@@ -60,7 +60,7 @@ def examine(open_: Opener, catalog: str, options: ReadOptions, note: Callable[[s
     """Read the start of a file or a message, by which its encoding and its format are recognised."""
     with open_() as stream:
         start = stream.read(HEAD_BYTES)
-    encoding = encoding_of(start)
+    encoding = options.encoding or encoding_of(start)
     head = io.TextIOWrapper(io.BytesIO(start), encoding, "replace").read()
     return RawInput(open_, head, encoding, catalog, options, note, saved)
 

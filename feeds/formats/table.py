@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC
 
@@ -42,7 +42,7 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
     layout, assumed_zone = _choose_layout(columns, sample, source)
     width, catalog = len(table.headers), source.catalog
     padding = [""] * (width + 1)
-    usual_width = uneven_rows.usual_width(columns, sample)
+    short_rows, told_of_short = uneven_rows.ShortRows(columns, sample), False
     for row in table.rows():
         if isinstance(row, Rejected):
             yield row
@@ -54,6 +54,8 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
             if table.has_header and len(cells) > width and "".join(cells[width:]).strip():
                 cells = uneven_rows.fitted(cells, width, columns)
             report = layout.read(cells[:width] + padding[min(len(cells), width) :], catalog)
+            if is_short := len(cells) < short_rows.usual_width and bool(cells[-1].strip()):
+                short_rows.check(cells)
         except MALFORMED as error:
             if is_header(cells, source):
                 _refuse_other_columns(row, table, source)
@@ -65,9 +67,9 @@ def _read(table: Table, source: RawInput, checks: "_RowChecks") -> Records:
             else:
                 yield rejected(error, line)
             continue
-        if len(cells) < usual_width and cells[-1].strip():
+        if is_short and not told_of_short:
             source.note(f"line {line} has fewer values than the others; it is the last ones that were taken for blank")
-            usual_width = 0
+            told_of_short = True
         if assumed_zone and layout.met_zoneless_time:
             source.note(
                 f"its times state no zone and were read as {assumed_zone}; give --timezone if they are in another"
@@ -165,6 +167,9 @@ def _choose_layout(columns: Columns, sample: Sample, source: RawInput) -> tuple[
         _note_other_magnitudes(columns, sample, source)
     if "depth" in columns and not any(columns["depth"][0] in layout.called(name) for name, _ in options.unknown):
         _refuse_other_depths(columns["depth"][0], sample)
+    for role in ("latitude", "magnitude"):
+        if role in columns and not any(columns[role][0] in layout.called(name) for name, _ in options.unknown):
+            _refuse_other_quantity(columns[role][0], sample)
     for role in ("latitude", "longitude"):
         if columns[role][0].counts_backwards:
             _refuse_both_signs(columns[role][0], sample)
@@ -204,7 +209,7 @@ def _refuse_both_signs(column: Column, sample: Sample) -> None:
 def _refuse_other_depths(column: Column, sample: Sample) -> None:
     """Raise if the depths are in metres or count upwards. Skipping the impossible ones would misread the rest."""
     depths = sample.cells(column.index)
-    impossible = [(line, cell) for line, cell in depths if _is_impossible_depth(cell)]
+    impossible = [(line, cell) for line, cell in depths if _is_impossible(values.depth, cell)]
     if column.unit != "km" or column.qualifier == "negative" or len(impossible) < 2:
         return
     line, cell = impossible[0]
@@ -217,9 +222,22 @@ def _refuse_other_depths(column: Column, sample: Sample) -> None:
         raise OptionNeeded(f"{cause}, as are most of the depths; if they are metres, give {flag}")
 
 
-def _is_impossible_depth(cell: str) -> bool:
+def _refuse_other_quantity(column: Column, sample: Sample) -> None:
+    """Raise if most latitudes or magnitudes are impossible, since the rest would then pass only by chance."""
+    cells = sample.cells(column.index)
+    read = values.latitude if column.role == "latitude" else values.magnitude
+    impossible = [(line, cell) for line, cell in cells if _is_impossible(read, cell)]
+    if len({cell for _, cell in impossible}) > 1 and len(cells) > len(impossible) > len(cells) / 2:
+        line, cell = impossible[0]
+        raise OptionNeeded(
+            f"line {line}: a {column.role} of {values.quoted(cell)} is impossible, as are most under "
+            f"{values.quoted(column.header)}; if they are something else, say what with {sample.flag(column, 'NAME')}"
+        )
+
+
+def _is_impossible(read: Callable[[str], object], cell: str) -> bool:
     try:
-        values.depth(cell)
+        read(cell)
     except ValueError:
         return bool(re.fullmatch(r"[-\d.,\s]+", cell))
     return False

@@ -150,8 +150,15 @@ def check_counts(column: Column, sample: Sample, source: RawInput) -> None:
 
 
 def refuse_years_of_an_era(column: Column, sample: Sample) -> None:
-    """Raise if every year is from 100 to 199, as Taiwan's are, which count from 1912."""
+    """Raise if the years may be Taiwan's, which count from 1912, or Iran's, which count from 622."""
     cells = sample.cells(column.index)
+    # No earthquake of the Middle Ages is known to the second.
+    has_seconds = any(re.search(r"\d:\d\d:(?!00)\d\d", cell) for _, row in sample.rows[:5] for cell in row)
+    if cells and has_seconds and all(re.match(r"1[34]\d\d[-/.]\d", cell) for _, cell in sample.all_cells(column.index)):
+        raise QuakeshadeError(
+            f"line {cells[0][0]}: {values.quoted(cells[0][1])} may be a date of the Persian calendar; "
+            "write the dates in the Gregorian one"
+        )
     if cells and all(re.match(r"1\d\d([-/.年]\d+[-/.月])", cell) for _, cell in sample.all_cells(column.index)):
         raise QuakeshadeError(
             f"line {cells[0][0]}: the year in {values.quoted(cells[0][1])} may be that of an era, such as Taiwan's; "
@@ -160,7 +167,7 @@ def refuse_years_of_an_era(column: Column, sample: Sample) -> None:
 
 
 def date_order(column: Column, sample: Sample) -> times.DateOrder:
-    """Find whether the day or the month comes first, from the first date in the table that can be only one."""
+    """Find whether the day or the month comes first, from the first date that can be only one, unless others differ."""
     cells = [] if column.date_order else sample.cells(column.index)
     if cells and all(re.fullmatch(r"[0-3]\d[0-3]\d(19|20)\d\d", cell) for _, cell in cells):
         day_first, month_first = (sample.flag(column, f"{column.role}_{order}") for order in ("dmy", "mdy"))
@@ -168,8 +175,11 @@ def date_order(column: Column, sample: Sample) -> times.DateOrder:
     if column.date_order or not any(times.year_comes_last(cell) for _, cell in sample.cells(column.index)):
         return column.date_order
     ambiguity = None
+    is_mixed = {"dmy", "mdy"} <= {times.date_order(cell) for _, cell in cells}
     for line, cell in sample.all_cells(column.index):
         if order := times.date_order(cell):
+            if is_mixed:
+                continue
             return order
         if ambiguity is None and times.year_comes_last(cell) and len(set(map(int, re.findall(r"\d+", cell)[:2]))) == 2:
             ambiguity = f"line {line}: in {values.quoted(cell)} either the day or the month could come first"
@@ -221,6 +231,7 @@ def _other_clock(columns: Columns, sample: Sample) -> Column | None:
     if "time" not in columns:
         return None
     taken, *others = columns["time"]
+    others = [one for one in others if sample.holds(one.index, r".*\d.*")]
     return next((one for one in others if one.zone and sample.cells(one.index) != sample.cells(taken.index)), None)
 
 

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from feeds.errors import OptionNeeded, QuakeshadeError
 from feeds.formats.values import integer, is_blank, narrowed, number, quoted
-from feeds.formats.vocabulary import AMBIGUOUS_ZONES, MONTHS, ZONES, folded
+from feeds.formats.vocabulary import AMBIGUOUS_ZONES, MONTHS, QUALIFIERS, ZONES, folded
 
 DateOrder = Literal["dmy", "mdy"] | None
 
@@ -18,14 +18,19 @@ CHINA = timezone(timedelta(hours=8))
 TURKEY = timezone(timedelta(hours=3))
 
 FAR_FUTURE = datetime(2100, 1, 1, tzinfo=UTC).timestamp()
+COUNT_OF_MINUTES = re.compile(r"[-+]?(60|[1-9]\d[05])(\.0)?")
+"""The USGS's tz is such a count, from UTC at the epicentre. It is not the zone of the time."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ZONELESS_EPOCH = _EPOCH.replace(tzinfo=None)
 _EARLIEST, _LATEST = (datetime(year, 1, 2, tzinfo=UTC).timestamp() for year in (1, 9999))
 _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
+HALF_OF_DAY = r"[ap]\. ?m\.?|[πμ]\.μ\.?|(?:" + "|".join(QUALIFIERS["am"] + QUALIFIERS["pm"]) + r")\.?"
+"""This pattern matches AM or PM in any of our languages, once it has been folded."""
 _CLOCK = re.compile(
-    r"(?P<date>.*?)[\st,_]*(?P<half>上午|下午)?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
-    r"(?:[:分](?P<second>\d\d?(?:[.,]\d*)?)秒?|分)?\s*(?P<meridiem>[ap]\.?m\.?)?\s*\(?(?P<zone>[^()]*)\)?"
+    rf"(?P<date>.*?)[\st,_]*(?:(?<![a-su-z])(?P<half>{HALF_OF_DAY}))?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
+    rf"(?:[:分](?P<second>\d\d?(?:[.,]\d*)?)秒?|分)?\s*(?:(?P<meridiem>{HALF_OF_DAY})(?![a-z]))?"
+    r"\s*\(?(?P<zone>[^()]*)\)?"
 )
 _COMPACT = re.compile(r"([12]\d{3}[01]\d[0-3]\d)[t _]?([0-2]\d)([0-6]\d)([0-6]\d(?:\.\d*)?)?(z|[-+][\d:]+|)")
 _YEAR_LAST = re.compile(r"\s*(\d\d?)([-/. ])(\d\d?)\2\d{4}")
@@ -122,10 +127,10 @@ def written(value: Any, order: DateOrder = None, settled: tzinfo | None = None) 
 
 
 def _spelled(text: str, order: DateOrder, settled: tzinfo | None) -> datetime:
-    if match := _CLOCK.fullmatch(text):
+    if match := _CLOCK.fullmatch(text if text.isascii() else folded(text)):
         day, hour, minute, second, zone = match.group("date", "hour", "minute", "second", "zone")
         if half := match["meridiem"] or match["half"]:
-            hour = int(hour) % 12 + (12 if half[0] in "p下" else 0)
+            hour = hour_of_day(int(hour), half)
     elif match := _COMPACT.fullmatch(text):
         day, hour, minute, second, zone = match.groups()
     elif re.fullmatch(r"-?\d{9,}(\.\d*)?|\d{5}([.,]\d*)?", text):
@@ -136,6 +141,14 @@ def _spelled(text: str, order: DateOrder, settled: tzinfo | None) -> datetime:
         raise ValueError("a spreadsheet has cut it to minutes and seconds; save it again with the whole time shown")
     moment = at_clock(_day(day, order), hour, minute, second)
     return moment.replace(tzinfo=zone_called(zone.strip(), moment, settled)) if zone else moment
+
+
+def hour_of_day(hour: int, half: str) -> int:
+    """Put an hour on the 24-hour clock, by a word such as PM. One that is there already stays as it is."""
+    word = re.sub(r"\W", "", folded(half))
+    if hour > 12 or word not in QUALIFIERS["am"] + QUALIFIERS["pm"]:
+        return hour
+    return hour % 12 + 12 * (word in QUALIFIERS["pm"])
 
 
 def _counted(count: float) -> datetime:

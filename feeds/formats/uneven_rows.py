@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from feeds.formats import explanation
 from feeds.formats.columns import FIGURES, Columns, meaning
@@ -70,13 +71,39 @@ def _without_empty_cells(table: Table, width: int) -> Callable[[], Iterator[Row 
     return rows
 
 
-def usual_width(columns: Columns, sample: Sample) -> int:
-    """Return the header's width if most rows fill it, so that a shorter row may have lost a figure. Else return 0."""
-    table = sample.table
-    width = max(_places(table.headers), default=0) + 1
-    is_usual = sum(len(cells) >= width for _, cells in sample.rows) > len(sample.rows) / 2
-    ends_in_text = any(column.index == width - 1 for role in ("place", "type") for column in columns.get(role, ()))
-    return (width - ends_in_text) * (is_usual and table.has_header and table.separator not in ("", BLANKS))
+class ShortRows:
+    """A row that is shorter than most has usually lost only blanks at its end, but it may have lost an earlier cell."""
+
+    def __init__(self, columns: Columns, sample: Sample) -> None:
+        table = sample.table
+        width = max(_places(table.headers), default=0) + 1
+        full = [cells for _, cells in sample.rows if len(cells) >= width]
+        is_usual = len(full) > len(sample.rows) / 2 and table.has_header and table.separator not in ("", BLANKS)
+        ends_in_text = any(column.index == width - 1 for role in ("place", "type") for column in columns.get(role, ()))
+        self.usual_width = (width - ends_in_text) * is_usual
+        """A row with fewer cells is short. It is 0 where most rows do not fill the header."""
+        self._shapes = [{_shape(cells[at]) for cells in full} for at in range(width)]
+        self._vital = [found[0].index for role in FIGURES if role != "depth" and (found := columns.get(role))]
+        self._needed = set(self._vital) - {column.index for column in columns.get("magnitude", ())}
+
+    def check(self, cells: list[str]) -> None:
+        """Raise if the row fits as well with a blank before its time, its position or its magnitude."""
+        last, width = max(at for at in self._vital if at < len(cells)), len(self._shapes)
+        shapes = [_shape(cell) for cell in cells]
+        for gap, size in product(range(last + 1), range(1, min(width - len(cells), 3) + 1)):
+            if self._needed.isdisjoint(range(gap, gap + size)) and all(
+                not shapes[at] or shapes[at] in self._shapes[at + size] for at in range(gap, len(cells))
+            ):
+                raise ValueError(
+                    f"it has {len(cells)} values for {width} columns, and they do not show which are blank; "
+                    "keep the separator of each blank cell"
+                )
+
+
+def _shape(cell: str) -> str:
+    if not _NUMBER.fullmatch(cell.replace(",", ".")):
+        return "text" if cell.strip() else ""
+    return "decimal" if "." in cell or "," in cell else "whole"
 
 
 def fitted(cells: list[str], width: int, columns: Columns) -> list[str]:

@@ -19,12 +19,11 @@ WITHDRAWN = "not existing"
 """QuakeML, and the formats that borrow its types, cancel an event by this type."""
 WITHDRAWN_TYPES = (WITHDRAWN, "duplicate")
 """These types cancel a record. A duplicate is one that its agency has given up for another of the same event."""
-TEST_WORDS = {"test", "drill", "exercise", "training", "scenario"}
-"""A status or a category marks a message as a test by these words."""
+TEST_WORDS = WORDS["test"]
 
 _UNKNOWN = WORDS["unknown"]
 _DECIMAL = re.compile(r"\s*-?\d+(\.\d*)?\s*")
-_BESIDE_MAGNITUDE = r"^m[a-z]{0,4}[ =:]*|(?<=\d)[ (-]{0,3}(m[a-z]{0,4}|级|sr|[vdjw])\)?$"
+_BESIDE_MAGNITUDE = r"^m[a-z]{0,4}[ =:]*|(?<=\d)[ (\[-]{0,3}(m[a-z]{0,4}|级|sr|[vdjw])[)\]]?$"
 """A magnitude's type may stand before or after it. The JMA gives it as one letter."""
 _HEMISPHERES = {name: side[0] for side in ("north", "south", "east", "west") for name in QUALIFIERS[side]}
 _HEMISPHERE_NAME = re.compile("[a-z]{2,}$")

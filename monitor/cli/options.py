@@ -74,6 +74,14 @@ def _placeholder(text: str) -> tuple[str, str]:
     return column.strip(), value.strip()
 
 
+def _encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name!r} is not an encoding such as cp949 or cp1250") from None
+    return name
+
+
 def numbers(text: str) -> list[float]:
     """Parse numbers separated by commas. Return none at all if one is not a finite number."""
     try:
@@ -207,6 +215,7 @@ def read_options(command: Command) -> Command:
     @click.option(
         "--unknown", type=_placeholder, multiple=True, metavar="COLUMN=VALUE", help="A placeholder for unknown."
     )
+    @click.option("--encoding", type=_encoding, metavar="NAME", help="Of text that is not Unicode: cp949, cp1250.")
     @click.option("--read-as", metavar="NAME", help="A [[format]] of the configuration, or a plug-in's format.")
     @click.option("--explain", is_flag=True, help="Show how each file was read: its format, columns, zone and rows.")
     @functools.wraps(command)
@@ -214,16 +223,17 @@ def read_options(command: Command) -> Command:
         timezone: str | None,
         columns: str,
         unknown: tuple[tuple[str, str], ...],
+        encoding: str | None,
         read_as: str | None,
         explain: bool,
         **rest: Any,
     ) -> Any:
         try:
-            format_ = format_named(read_as, rest["config"].format if "config" in rest else ()) if read_as else None
+            format_ = format_named(read_as, rest["config"].format if rest.get("config") else ()) if read_as else None
         except ValueError as error:
             raise click.UsageError(f"--read-as: {error}") from None
         names = tuple(name.strip() for name in columns.split(",")) if columns else ()
-        return command(options=ReadOptions(timezone, names, unknown, read_as=format_, explain=explain), **rest)
+        return command(options=ReadOptions(timezone, names, unknown, format_, explain, encoding), **rest)
 
     return wrapper
 

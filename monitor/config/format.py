@@ -32,6 +32,7 @@ class FormatSection(Section):
     cancelled: str | None = None
     test: str | None = None
     final: str | None = None
+    tsunami: str | None = None
     patterns: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     only: dict[str, str] = Field(default_factory=dict)
     timezone: str | None = None
@@ -41,6 +42,7 @@ class FormatSection(Section):
     agency: str = ""
     warning: bool = False
     relists: bool = False
+    coast: str = ""
 
     @field_validator("patterns", mode="before")
     @classmethod

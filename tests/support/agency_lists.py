@@ -92,6 +92,10 @@ LISTS = {
             "<title>6.1, 27 km al SUR de  EJEMPLO, GRO</title><description><![CDATA[ <p>Fecha:2021-05-06 02:08:09 "
             f"(Hora de M&eacute;xico)<br/>Lat/Lon: 31.0/103.4<br/>Profundidad: 14.0 km </p> ]]></description>{POSITION}"
         ),
+        "TMD": rss(
+            "<title>Somewhere</title><link>https://earthquake.tmd.go.th/inside-info.html?earthquake=7</link>"
+            f"{POSITION}<depth>14</depth><magnitude>6.1</magnitude><time>2021-05-06 07:08:09 UTC</time>"
+        ),
         "NRCan": atom(
             "<title>2021-05-06 07:08:09 UTC: M6.10 19 km SW of Somewhere, BC</title>"
             "<updated>2021-05-06T00:00:00Z</updated>"

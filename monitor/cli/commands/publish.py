@@ -7,6 +7,7 @@ import click
 from feeds.formats.options import ReadOptions
 from feeds.transports.endpoint import Access
 from monitor.cli.options import FILE, read_options
+from monitor.config import Config, read_config
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,12 @@ def _speed(text: str) -> float:
 @click.option("--speed", type=_speed, default="1", metavar="N|max", help="Times as fast as life. The default is 1.")
 @click.option("--password-file", type=FILE, metavar="FILE", help="Holds the password of the user in the URL.")
 @click.option("--ca-file", type=FILE, metavar="FILE", help="The authority that signed the broker's certificate.")
+@click.option(
+    "--config",
+    type=lambda path: read_config(Path(path)),
+    metavar="FILE",
+    help="Has the [[format]] that --read-as names.",
+)
 @read_options
 def command(
     files: tuple[Path, ...],
@@ -34,6 +41,7 @@ def command(
     speed: float,
     password_file: Path | None,
     ca_file: Path | None,
+    config: Config | None,
     options: ReadOptions,
 ) -> None:
     """Play catalogues into an MQTT broker, one message a report."""

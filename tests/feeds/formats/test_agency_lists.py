@@ -46,6 +46,56 @@ def test_taiwan_s_small_earthquakes_share_a_number_but_stay_apart():
     assert len({report.event_id for report in records({"records": {"Earthquake": small}})}) == 2
 
 
+@pytest.mark.parametrize(
+    ("words", "warns"),
+    [
+        ("Berpotensi tsunami", True),
+        ("Potensi TSUNAMI untuk diteruskan pada masyarakat", True),
+        ("Tidak dirasakan, berpotensi terjadi tsunami", True),
+        ("Tidak berpotensi tsunami", False),
+        ("Gempa ini TIDAK  BERPOTENSI TSUNAMI", False),
+        ("Gempa ini dirasakan untuk diteruskan pada masyarakat", False),
+    ],
+)
+def test_bmkg_s_word_on_a_tsunami_is_a_warning(words, warns):
+    earthquake, *others = records({"Infogempa": {"gempa": BMKG | {"Potensi": words}}})
+    assert solution(earthquake) == solution_of("BMKG")
+    found = [(one.agency, one.updated_time, one.tsunami.level, one.tsunami.areas[0].name) for one in others]
+    assert found == [("BMKG", ORIGIN, "unknown", "Indonesia")] * warns
+    (damaged,) = records({"Infogempa": {"gempa": BMKG | {"Potensi": words, "Coordinates": ""}}})
+    assert damaged.warning == warns
+
+
+@pytest.mark.parametrize("point", [(-74.18, 3.46), (-71.9, -31.6), (-99.1, 17.0), (142.4, 38.3)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_sgc_s_points_are_read_in_either_order(point, order):
+    properties = {"utcTime": "2021-05-06 07:08", "localTime": "2021-05-06 02:08", "mag": 6.1}
+    report = only(feature(properties, (*point[::order], 14)))
+    assert (report.longitude, report.latitude, report.origin_time) == (*point, ORIGIN - 9)
+
+
+@pytest.mark.parametrize("mark", [{"type": "drill"}, {"status": "Simulacro"}, {"status": "演练"}])
+def test_a_drill_is_a_test_by_its_type_or_in_another_language(mark):
+    assert only(FLAT | mark).test
+
+
+def test_json_s_hemispheres_and_local_times_are_not_passed_over():
+    assert solution(only(FLAT | {"lat_dir": "S", "lon_dir": "W"}))[1:3] == (-31, -103.4)
+    local = {"local_time": LOCAL["time"], "lat": 31, "lon": 103.4, "mag": 6.1}
+    assert "states no zone" in only(local).reason
+    assert only(local, timezone="+08:00").origin_time == ORIGIN
+
+
+def test_keys_that_only_look_like_a_clock_or_a_zone_cost_no_record():
+    assert only(FLAT | {"time": 1620284400, "duration": "00:12"}).origin_time == 1620284400
+    assert only(FLAT | {"time": "2021-05-06 07:08:09", "tz": -480}).origin_time == ORIGIN
+
+
+def test_json_tells_of_a_magnitude_or_a_clock_that_it_did_not_find(read_saved, caplog):
+    read_saved(json.dumps([{"date": "2021-05-06", "t": 70809, "lat": 31, "lon": 103.4, "size": 6.1}]), "unsized.json")
+    assert "no magnitude was recognised" in caplog.text and "no time of day was recognised" in caplog.text
+
+
 def test_a_bad_record_costs_no_other_and_an_empty_list_is_quiet():
     bad, good = records({"Infogempa": {"gempa": [BMKG | {"Coordinates": ""}, BMKG]}})
     assert ("no latitude" in bad.reason, good.magnitude) == (True, 6.1)

@@ -118,3 +118,15 @@ def test_what_the_description_does_not_settle_is_refused(configure, text, record
 def test_a_wrong_description_stops_the_start(configure, text, cause):
     with pytest.raises(ConfigError, match=cause):
         configure(text)
+
+
+def test_publish_takes_a_format_from_the_configuration(cli, tmp_path, monkeypatch):
+    async def play(publisher, timed, speed):
+        played.extend(timed)
+
+    played = []
+    monkeypatch.setattr("feeds.publish.Publisher.play", play)
+    (config := tmp_path / "room.toml").write_text(FORMAT)
+    (path := tmp_path / "list.json").write_text(SHAPES["JSON"])
+    assert cli("publish", path, "--to", "mqtt://127.0.0.1:1/a", "--config", config, "--read-as", "ours")[0] == 0
+    assert [solution(report) for _, report in played] == [SOLUTION]

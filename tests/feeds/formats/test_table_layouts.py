@@ -42,6 +42,14 @@ READ = {
     "the USGS's tz": timed("time,tz", "2021-03-15 03:14:09,-240"),
     "AM and PM": timed("Date,Time,AM/PM,Zone", "2021-03-15,12:14:09,PM,JST"),
     "PM": timed("Date,Time (UTC-5),", "2021-03-14,10:14:09,PM"),
+    "PM before a Korean clock": timed("Time (UTC+11)", "2021-03-15 오후 2:14:09"),
+    "PM before a Japanese clock": timed("Date,Time (UTC+11)", "2021/03/15,午後2:14:09"),
+    "PM before a Turkish clock": timed("Time (UTC+11)", "15.03.2021 ÖS 2:14:09"),
+    "PM as Spanish has it": timed("Fecha,Hora (Lima)", "14/03/2021,10:14:09 p. m."),
+    "PM in Korean, apart": timed("Date,,Time (UTC+11)", "2021-03-15,오후,2:14:09"),
+    "minutes of arc headed m": placed("lat,m,lon,m", "-30,30,-71,15"),
+    "a type in square brackets": sized("Magn.", "5.4[ML]"),
+    "a flag for UTC": timed("date,time,utc", "2021-03-15,03:14:09,yes"),
     "day of the year": timed("year,jday,hour,minute,second", "2021,74,3,14,9"),
     "a month's name": timed("year,month,day,hour,minute,second", "2021,MAR,15,3,14,9"),
     "digits as numbers": timed("FECHA_UTC,HORA_UTC", "20210315.0,31409.0"),
@@ -103,6 +111,10 @@ def test_it_is_read(name):
 
 LOCAL_DAY = timed("Date,Time,Time UTC", "2021-03-14,22:14:09,03:14:09")
 REFUSED = [
+    (timed("Date,Time", "1399/12/25,06:44:09"), "Persian calendar", None),
+    (timed("Date", "13/02/2020") + f"03/04/2020,{FIGURES}\n02/14/2020,{FIGURES}\n", "line 3: in '03/04/2020'", None),
+    (sized("ms,ML", "7,2.1") + f"{MOMENT},1,2,3,250,2.1\n{MOMENT},1,2,3,731,2.1\n", "most under 'ms'", None),
+    (placed("lat,lon", "88.1,27") + f"{MOMENT},95.1,27,9,4\n{MOMENT},97.1,25,9,4\n", "most under 'lat'", None),
     (timed("Fecha,Hora local,Hora UTC", "2021-03-14,22:14:09,03:14:09"), "--timezone", {"timezone": "-05:00"}),
     (LOCAL_DAY, "'Time' differs from 'Time UTC'", {"timezone": "America/Lima"}),
     (timed("Datum,Lokalzeit", "15.03.2021,04:14:09"), "'Lokalzeit' does not settle", {"timezone": "Europe/Berlin"}),
@@ -147,7 +159,7 @@ def test_a_second_header_with_other_units_stops_the_reading(read_saved, header):
         (timed("date", "2021-03-15"), "no time of day was recognised"),
         (timed("time", "44270.135"), "44270.135 is 2021-03-15"),
         (sized("mb,best_mag", "5.1,5.4"), "--columns best_mag=magnitude"),
-        (sized("mag,nst", "5.4,7") + f"{MOMENT},{FIGURES},7\n{MOMENT},1.5,2.5,2.6,7\n", "line 4 has fewer values"),
+        (sized("mag,nst", "5.4,7") + f"{MOMENT},{FIGURES},7\n{MOMENT},{FIGURES}\n", "line 4 has fewer values"),
     ],
 )
 def test_an_assumption_is_told(read_saved, caplog, text, warning):
@@ -164,6 +176,22 @@ def test_a_separator_in_a_text_before_the_figures_costs_its_row():
     good, bad = records(f"time,place,{REST}\n{MOMENT},Ovalle,{FIGURES}\n{MOMENT},Ovalle, 4,{FIGURES}\n")
     assert solution(good) == EARTHQUAKE
     assert "more values than the 6 columns" in bad.reason
+
+
+@pytest.mark.parametrize(
+    ("header", "full", "short"),
+    [
+        ("time,lat,lon,depth,mag,nst", "-30.5,-71.25,45.0,5.4,7", "1.5,2.5,2.6,7"),
+        ("time,depth,lat,lon,mag", "45.0,-30.5,-71.25,5.4", "1.5,2.5,2.6"),
+        ("time lat lon mag depth nst place", "-30.5 -71.25 5.4 45.0 7 Ovalle", "1.5 2.5 7.0 12 Western Crete"),
+        ("time lat lon mag depth place", "-30.5 -71.25 5.4 45.0 Ovalle", "1.5 2.5 7.0 20km S of Crete"),
+    ],
+)
+def test_a_row_whose_lost_cell_may_have_moved_a_figure_is_skipped(header, full, short):
+    lines = (f"{MOMENT}{header[4]}{row}" for row in (full, full, short))
+    *good, bad = records("\n".join([header, *lines, ""]))
+    assert [solution(one) for one in good] == [EARTHQUAKE] * 2
+    assert isinstance(bad, Rejected)
 
 
 def aligned_table(seed):

@@ -15,6 +15,19 @@ def facts(errors):
     return [(line[2:14].strip(), line[14:]) for line in errors.splitlines() if line.startswith("  ")]
 
 
+def test_a_korean_file_is_read_with_the_flag_that_its_refusal_names(cli, tmp_path):
+    path = tmp_path / "kma.csv"
+    path.write_text(
+        "발생시각,규모,깊이(km),위도,경도,위치\n2016/09/12 20:32:54,5.8,15,35.76 N,129.19 E,경주시\n", "cp949"
+    )
+    status, _, errors = cli("events", path)
+    assert status and "--encoding" in errors
+    status, output, errors = cli("events", path, "--encoding", "cp949", "--explain")
+    assert (status, dict(facts(errors))["encoding"]) == (0, "cp949")
+    assert "2016-09-12T11:32:54" in output and "경주시" in output
+    assert "'hex' is not an encoding" in cli("events", path, "--encoding", "hex")[2]
+
+
 @pytest.mark.parametrize("command", ["events", "import", "stats"])
 def test_every_column_and_row_of_a_table_is_accounted_for(cli, tmp_path, command):
     path = tmp_path / "sismos.csv"
