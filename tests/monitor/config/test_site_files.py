@@ -291,7 +291,8 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path):
 
 def test_a_korean_list_is_read_in_utf_8_and_names_its_encoding_as_the_cause_otherwise(tmp_path):
     text = "요양기관명,시도코드명,좌표(X),좌표(Y)\n경주병원,경북,129.196,35.858\n"
-    assert read(path := tmp_path / "sites.csv", text)[0] == [("경주병원", 129.196, 35.858)]
+    path = tmp_path / "sites.csv"
+    assert read(path, text)[0] == [("경주병원", 129.196, 35.858)]
     path.write_text(text, "cp949")
     with pytest.raises(QuakeshadeError, match="save it in UTF-8"):
         read(path)
