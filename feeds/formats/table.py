@@ -173,6 +173,9 @@ def _choose_layout(columns: Columns, sample: Sample, source: RawInput) -> tuple[
     for role in ("latitude", "longitude"):
         if columns[role][0].counts_backwards:
             _refuse_both_signs(columns[role][0], sample)
+        elif not (columns[role][0].qualifier or sample.is_left_out(columns[role][0].index)):
+            _refuse_title_of_signs(columns[role][0], sample)
+    _note_namesakes(columns, sample, source)
     return layout, zone.assumed
 
 
@@ -189,6 +192,26 @@ def _note_other_magnitudes(columns: Columns, sample: Sample, source: RawInput) -
             flag = sample.flag(index, "magnitude")
             source.note(f"the magnitude was read from {taken}; to take it from {values.quoted(header)}, give {flag}")
             return
+
+
+def _note_namesakes(columns: Columns, sample: Sample, source: RawInput) -> None:
+    """Tell of a second column of the same name with other figures, as where a centroid follows the hypocentre."""
+    for first, *others in (columns[role] for role in ("time", "latitude", "longitude", "magnitude") if role in columns):
+        for other in others:
+            if other.header == first.header and sample.cells(other.index) != sample.cells(first.index):
+                name = values.quoted(first.header)
+                source.note(f"several columns are called {name}, and the first was read; rename it to read the next")
+                return
+
+
+def _refuse_title_of_signs(column: Column, sample: Sample) -> None:
+    """Raise if a title says that south or west is positive, which the header does not."""
+    forwards, backwards = ("north", "south") if column.role == "latitude" else ("east", "west")
+    says = re.compile(rf"positive (to the )?{backwards}|{backwards}\w* (longitudes? |latitudes? )?(is |are )?positive")
+    for title in sample.table.titles:
+        if says.search(text := title[:300].lower()) and "negative" not in text.partition(backwards)[2][:12]:
+            so, otherwise = (sample.flag(column, f"{column.role}_{side}") for side in (backwards, forwards))
+            raise OptionNeeded(f"its title says that {backwards} is positive; give {so} if so, or else {otherwise}")
 
 
 def _refuse_both_signs(column: Column, sample: Sample) -> None:

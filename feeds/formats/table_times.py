@@ -43,7 +43,7 @@ class ZoneChoice:
 
 def find_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
     """Add the column that holds the time of day to a table that has only dates. Raise if it is in doubt."""
-    if "hour" in columns and "minute" not in columns and sample.holds((hour := columns["hour"][0]).index, _CLOCK):
+    if "hour" in columns and "minute" not in columns and _is_whole_clock(hour := columns["hour"][0], sample):
         columns.setdefault("time", []).insert(0, replace(hour, role="time"))
         del columns["hour"]
     timed = columns.get("time", [])
@@ -57,6 +57,12 @@ def find_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
     if not timed and ("date" not in columns or sample.holds(columns["date"][0].index, _DAY_ALONE)):
         _need_clock(columns, sample, source)
     return None
+
+
+def _is_whole_clock(hour: Column, sample: Sample) -> bool:
+    """Tell whether a column that is headed as the hour has the minutes too, as in 13:15 or 1315."""
+    is_long = any(len(cell) > 3 for _, cell in sample.cells(hour.index))
+    return sample.holds(hour.index, _CLOCK) or (is_long and sample.holds(hour.index, r"\d{1,6}"))
 
 
 def _need_clock(columns: Columns, sample: Sample, source: RawInput) -> None:
@@ -119,6 +125,12 @@ def clock_digits(columns: Columns, sample: Sample) -> int:
     column = columns["time"][0]
     digits = [match[1] for _, cell in sample.cells(column.index) if (match := HHMMSS.fullmatch(cell))]
     longest = max(map(len, digits), default=0)
+    overflowing = [each for each in digits if int(each[-2:]) > 60 or int(each[-4:-2] or 0) > 60]
+    if len(overflowing) > max(1, len(digits) / 5):
+        raise QuakeshadeError(
+            f"{values.quoted(column.header)} has times such as {overflowing[0]}, which may count the seconds of a day; "
+            "write them like 01:17:34"
+        )
     if longest == 4 and any(int(each) > 2400 for each in digits):
         return 6  # These cannot be hours and minutes.
     if longest > 4 or (column.name + column.qualifier).endswith(("ss", "sec")):

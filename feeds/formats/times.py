@@ -28,7 +28,7 @@ _OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([-+])(\d\d?)(?::?([0-5]\d))?)?")
 HALF_OF_DAY = r"[ap]\. ?m\.?|[πμ]\.μ\.?|(?:" + "|".join(QUALIFIERS["am"] + QUALIFIERS["pm"]) + r")\.?"
 """This pattern matches AM or PM in any of our languages, once it has been folded."""
 _CLOCK = re.compile(
-    rf"(?P<date>.*?)[\st,_]*(?:(?<![a-su-z])(?P<half>{HALF_OF_DAY}))?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
+    rf"(?P<date>.*?)(?:[\s,_]|(?<![a-z])t)*(?:(?<![a-su-z])(?P<half>{HALF_OF_DAY}))?\s*(?P<hour>\d\d?)[:时時](?P<minute>\d\d?)"
     rf"(?:[:分](?P<second>\d\d?(?:[.,]\d*)?)秒?|分)?\s*(?:(?P<meridiem>{HALF_OF_DAY})(?![a-z]))?"
     r"\s*\(?(?P<zone>[^()]*)\)?"
 )
@@ -131,6 +131,7 @@ def _spelled(text: str, order: DateOrder, settled: tzinfo | None) -> datetime:
         day, hour, minute, second, zone = match.group("date", "hour", "minute", "second", "zone")
         if half := match["meridiem"] or match["half"]:
             hour = hour_of_day(int(hour), half)
+        zone = zone or _zone_among(day)
     elif match := _COMPACT.fullmatch(text):
         day, hour, minute, second, zone = match.groups()
     elif re.fullmatch(r"-?\d{9,}(\.\d*)?|\d{5}([.,]\d*)?", text):
@@ -141,6 +142,13 @@ def _spelled(text: str, order: DateOrder, settled: tzinfo | None) -> datetime:
         raise ValueError("a spreadsheet has cut it to minutes and seconds; save it again with the whole time shown")
     moment = at_clock(_day(day, order), hour, minute, second)
     return moment.replace(tzinfo=zone_called(zone.strip(), moment, settled)) if zone else moment
+
+
+@lru_cache(maxsize=1024)
+def _zone_among(day: str) -> str:
+    """Find a zone that stands before the clock, with the date. A name of two letters might be a weekday's."""
+    words = re.findall(r"[^\W\d_]{3,}", day)
+    return next((word for word in words if word in ZONES or word in AMBIGUOUS_ZONES or word in ("utc", "gmt")), "")
 
 
 def hour_of_day(hour: int, half: str) -> int:

@@ -74,7 +74,7 @@ def test_the_sgc_s_points_are_read_in_either_order(point, order):
     assert (report.longitude, report.latitude, report.origin_time) == (*point, ORIGIN - 9)
 
 
-@pytest.mark.parametrize("mark", [{"type": "drill"}, {"status": "Simulacro"}, {"status": "演练"}])
+@pytest.mark.parametrize("mark", [{"type": "drill"}, {"mode": "drill"}, {"status": "Simulacro"}, {"status": "演练"}])
 def test_a_drill_is_a_test_by_its_type_or_in_another_language(mark):
     assert only(FLAT | mark).test
 

@@ -50,6 +50,10 @@ READ = {
     "minutes of arc headed m": placed("lat,m,lon,m", "-30,30,-71,15"),
     "a type in square brackets": sized("Magn.", "5.4[ML]"),
     "a flag for UTC": timed("date,time,utc", "2021-03-15,03:14:09,yes"),
+    "a zone before the clock": timed("time", "2021-03-15 JST 12:14:09"),
+    "a zone before the date": timed("time", "JST 2021-03-15 12:14:09"),
+    "a whole clock headed as the hour": timed("date,hour", "2021-03-15,031409"),
+    "east is positive": "East is positive west negative\n" + timed(WHEN, MOMENT),
     "day of the year": timed("year,jday,hour,minute,second", "2021,74,3,14,9"),
     "a month's name": timed("year,month,day,hour,minute,second", "2021,MAR,15,3,14,9"),
     "digits as numbers": timed("FECHA_UTC,HORA_UTC", "20210315.0,31409.0"),
@@ -111,6 +115,8 @@ def test_it_is_read(name):
 
 LOCAL_DAY = timed("Date,Time,Time UTC", "2021-03-14,22:14:09,03:14:09")
 REFUSED = [
+    (timed("date,time", "2021-03-15,11679") + f"2021-03-15,86390,{FIGURES}\n", "seconds of a day", None),
+    ("West is positive\n" + placed("lat,lon", "-30.5,71.25"), "its title", {"columns": ("lon=longitude_west",)}),
     (timed("Date,Time", "1399/12/25,06:44:09"), "Persian calendar", None),
     (timed("Date", "13/02/2020") + f"03/04/2020,{FIGURES}\n02/14/2020,{FIGURES}\n", "line 3: in '03/04/2020'", None),
     (sized("ms,ML", "7,2.1") + f"{MOMENT},1,2,3,250,2.1\n{MOMENT},1,2,3,731,2.1\n", "most under 'ms'", None),
@@ -156,6 +162,7 @@ def test_a_second_header_with_other_units_stops_the_reading(read_saved, header):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
+        (sized("mag,lat,lon", "5.4,-30.7,-71.5"), "several columns are called 'lat'"),
         (timed("date", "2021-03-15"), "no time of day was recognised"),
         (timed("time", "44270.135"), "44270.135 is 2021-03-15"),
         (sized("mb,best_mag", "5.1,5.4"), "--columns best_mag=magnitude"),
