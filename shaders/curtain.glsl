@@ -1,4 +1,4 @@
-// Covers a segment's curtain with one rectangle on the screen, and describes the segment to stroke.frag.
+// Covers a segment's curtain with one rectangle on the screen, and describes the segment to stroke.glsl.
 
 uniform float width_px;
 

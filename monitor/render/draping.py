@@ -40,6 +40,8 @@ class Draper:
     def __init__(self, programs: Programs, cache: VolumeCache) -> None:
         self.cache, self.visibility = cache, Visibility(cache)
         self.volumes = VolumeBuffer(programs, self.visibility)
+        self.rough = False
+        """Strokes are then drawn in a fraction of the time, and are not exact."""
         self._covers = CoverPainter(programs)
         self._bands = bands.BandPainter(programs)
 
@@ -122,7 +124,7 @@ class Draper:
         self.volumes.draw(
             rows,
             True,
-            "stroke",
+            "rough_stroke" if self.rough else "stroke",
             width_px=scale * style.width_px,
             dash_px=tuple(scale * length for length in style.dash_px),
             colour=style.colour,

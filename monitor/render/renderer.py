@@ -46,9 +46,17 @@ class Renderer:
         self._editions = deque([[0] * len(caches)], maxlen=_FRESH_FRAMES)
 
     def draw(
-        self, selection: TileSelection, scale: float = 1.0, show_volumes: bool = False, marks: Marks | None = None
+        self,
+        selection: TileSelection,
+        scale: float = 1.0,
+        show_volumes: bool = False,
+        marks: Marks | None = None,
+        rough: bool = False,
     ) -> None:
-        """Draw a frame into `canvas.frame`, and leave that in use. Marks go under the last cache."""
+        """Draw a frame into `canvas.frame`, and leave that in use. Marks go under the last cache.
+
+        What is redrawn in a `rough` frame stays rough for as long as the selection stays the same.
+        """
         view, depth = selection.view, selection.depth
         whole, stale = Region(0, 0, *view.size), NOWHERE
         shaded = any(draper.has_shaded for draper in self._drapers)
@@ -77,6 +85,7 @@ class Renderer:
                 underlay = self.canvas.marked
             stale = whole if index == last else stale.joined(region)
             if not stale.empty:
+                draper.rough = rough
                 stale = draper.drape(stale, underlay, self.canvas.pictures[index + 1], scale, self.canvas)
             underlay = self.canvas.pictures[index + 1]
         self._marks, self._finished = marks, True

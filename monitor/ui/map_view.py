@@ -162,11 +162,11 @@ class MapView:
         self._drawn = selection, scale, stacked
         self.draw_again()
 
-    def draw_again(self, marks: Marks | None = None) -> None:
+    def draw_again(self, marks: Marks | None = None, rough: bool = False) -> None:
         """Draw the last frame's view with what the scene's caches hold now, and with its own marks or these."""
         if self._drawn:
             selection, scale, own = self._drawn
-            self.renderer.draw(selection, scale, self.show_volumes, marks or own)
+            self.renderer.draw(selection, scale, self.show_volumes, marks or own, rough or self.blurred)
 
     def positions(self) -> Array:
         """Return the longitude, latitude and true height of the ground at every pixel, with NaN for sky."""
