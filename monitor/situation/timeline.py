@@ -45,6 +45,10 @@ class StateHistory(Generic[State]):
     def times(self) -> Sequence[float]:
         return self._times
 
+    @property
+    def names(self) -> set[str]:
+        return {name for name, _, _ in self._entries}
+
     def at(self, moment: float) -> Mapping[str, State]:
         """Return the last state of each thing that had begun and not ended."""
         count = bisect.bisect(self._times, moment)
@@ -177,6 +181,8 @@ class Timeline:
         self.history = history.since(moment, {*held, *history["key"][lasting].tolist(), *self.event_alarms(math.inf)})
         self._incident_keys = None, set()
         self.alarm_steps.forget(moment)
+        self.tags = {name: self.tags[name] for name in self._event_alarms.names}
+        self.simulated = {name: one for name, one in self.simulated.items() if (one.origin_time or 0) > moment - DAY_S}
         self.alarm_marks.forget(moment)
         self.health.forget(moment)
         tsunamis = self.tsunamis.at(moment).items()

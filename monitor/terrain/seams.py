@@ -5,6 +5,7 @@ A long edge along a parallel also cuts inside a neighbour's short ones, so skirt
 
 import functools
 import math
+from weakref import ref
 
 import numpy as np
 
@@ -39,8 +40,10 @@ def _edge(tile: Tile, stride: int, east: int, south: int) -> tuple[Array, Array]
 
 
 @functools.lru_cache(maxsize=4096)
-def _gap_m(tile: Tile, stride: int, other: Tile, other_stride: int, east: int, south: int) -> Gap:
-    """Return the most that two edges differ."""
+def _gap_m(weak: ref[Tile], stride: int, weak_other: ref[Tile], other_stride: int, east: int, south: int) -> Gap:
+    """Return the most that two edges differ. The cache must not keep tiles that the quadtree has dropped."""
+    tile, other = weak(), weak_other()
+    assert tile and other
     edges = _edge(tile, stride, east, south), _edge(other, other_stride, -east, -south)
     (own, _), (others, _) = edges
     places = np.r_[own, others].clip(max(own[0], others[0]), min(own[-1], others[-1]))
@@ -62,7 +65,7 @@ def gaps_m(tiles: frozenset[tuple[Tile, int]]) -> dict[TileKey, Gap]:
     for key, (tile, stride) in drawn.items():
         for east, south in _SIDES:
             if neighbour := next(filter(None, map(drawn.get, _beside(key, east, south))), None):
-                apart_m, under_m, aside_m = _gap_m(tile, stride, *neighbour, east, south)
+                apart_m, under_m, aside_m = _gap_m(ref(tile), stride, ref(neighbour[0]), neighbour[1], east, south)
                 for touched in (key, neighbour[0].key):
                     widest = gaps[touched]
                     gaps[touched] = max(widest[0], apart_m), max(widest[1], under_m), max(widest[2], aside_m)

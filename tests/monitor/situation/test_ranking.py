@@ -125,6 +125,7 @@ def test_a_small_earthquake_that_did_damage_stays_for_days_and_every_one_leaves_
     assert night.at(8 * DAY, oldest_s=DAY).events == ()
     night.timeline.forget(T0 + 8 * DAY)
     assert (len(night.timeline.history), night.timeline.event_alarms(T0 + 9 * DAY)) == (0, {})
+    assert night.timeline.tags == {}
 
 
 def test_a_new_alarm_does_not_take_the_letter_of_a_card_that_is_still_shown(night):

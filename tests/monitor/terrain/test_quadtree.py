@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+import weakref
 
 import numpy as np
 import pytest
@@ -82,6 +83,16 @@ def test_a_small_cache_of_tiles_stays_small_and_gives_the_same_picture(new_stage
         camera = Camera(longitude, 30, 900e3)
         assert (small.draw(camera, (96, 54)) == large.draw(camera, (96, 54))).all()
     assert len(small.terrain.tiles) < 0.6 * small.terrain.built
+
+
+def test_a_tile_that_was_dropped_is_freed():
+    with contextlib.closing(Quadtree(Relief(), spare=0)) as terrain:
+        first = terrain.settle(Viewport(Camera(0, 30, 300e3), (96, 54)))
+        fine = [weakref.ref(one.tile) for one in first.tiles if one.tile.key.level > 3]
+        del first
+        for longitude in (120, 180, 240):
+            terrain.settle(Viewport(Camera(longitude, 30, 300e3), (96, 54)))
+        assert len(fine) > 1 and not any(one() for one in fine)
 
 
 @given(st.integers(1, 19), st.floats(-180, 179.999), st.floats(-90, 90))
