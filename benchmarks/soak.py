@@ -1,212 +1,194 @@
 """A hub and three consoles, one of them drawing, through a month of aftershocks and a series of mishaps.
 
-    python -m benchmarks.soak [CATALOGUE] [--minutes 20] [--keep FOLDER]
+    python -m benchmarks.soak [CATALOGUE] [--minutes 30] [--keep FOLDER]
 
 The month after the catalogue's largest event is squeezed into the run, each origin time moved to the moment at which it
-is sent. Quakeshade's own processes are killed only in the first half, so that a leak shows in the second.
-It needs Linux, Mosquitto and Xvfb. The status is 1 if anything was lost, differs, crashed or kept growing.
+is sent. The hub also measures stations, serves the page and notifies a phone. Quakeshade's own processes are killed
+only in the first half, so that a leak shows in the second. It needs Linux, Mosquitto and Xvfb. The status is 1 if an
+injected warning was missed, late or doubled at any output, or if anything was lost, differs, crashed or kept growing.
 """
 
 import argparse
-import itertools
 import logging
-import random
-import signal
-import statistics
 import sys
 import tempfile
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from benchmarks.growth import growth
+from benchmarks.soak_load import Readers, Stations, month, play
+from benchmarks.soak_mishaps import Mishap, mishaps
 from benchmarks.soak_parts import Cable, Member
-from feeds.files import read_catalog
-from feeds.formats import MAX_MESSAGE_BYTES
-from feeds.formats.options import ReadOptions
+from benchmarks.soak_promise import PHONES_S, Outage, Warnings, outputs_of
 from feeds.report import Report
 from monitor import data
-from monitor.alarms.journal import Journal
-from monitor.alarms.records import AlarmChange
-from monitor.drill.warning import simulated_warning
+from monitor.background import share_interpreter
 from monitor.store.log import Log
-from tests.support.command import quakeshade, wait_until
-from tests.support.mosquitto import Mosquitto
+from tests.promise.parts.rig import Rig
+from tests.promise.parts.sites import SITES, Site
+from tests.support.command import wait_until
+from tests.support.mosquitto import free_port
 from tests.support.network import known
+from tests.support.notifications import NtfyServer
 from tests.support.screen import x_server
-from tests.support.stores import publish
 
-MONTH_S = 30 * 86400
-WARNED_MAGNITUDE = 5.0
-MISHAP_S = 12.0
-GROWTH = {"memory, MB": 1.05, "open files": 1.2, "threads": 1.5, "GL objects": 1.1}
-"""How far the last quarter's median may lie above the third's."""
-CONFIG = 'feed = [{{ name = "in", source = "{}" }}]\nalarms.sound = false\ndisplay.history_hours = 0.1\n'
+MISHAP_S, RECOVERY_S, SAMPLE_S = 12.0, 60.0, 5.0
+"""A mishap lasts for the first. Warnings must get through again, and its alarm must sound, within the second."""
+FAR_DEG = 25
 
 
-def month(path: Path, start: float, seconds: float) -> list[tuple[float, Report]]:
-    reports = [report for report in read_catalog(path, ReadOptions()) if report.origin_time is not None]
-    zero = max(reports, key=lambda report: report.magnitude or 0).origin_time
-    timed = []
-    for report in reports:
-        if 0 <= report.origin_time - zero <= MONTH_S:
-            moment = start + (report.origin_time - zero) * seconds / MONTH_S
-            moved = replace(report, origin_time=moment)
-            timed.append((moment, moved))
-            if (report.magnitude or 0) >= WARNED_MAGNITUDE:
-                timed += [(warning.updated_time, warning) for warning in simulated_warning(moved)]
-    return sorted(timed, key=lambda pair: pair[0])
+def comes_true(condition: Callable[[], object]) -> bool:
+    with suppress(AssertionError):
+        return bool(wait_until(lambda: condition() or time.sleep(0.2), "", RECOVERY_S))
+    return False
 
 
-def play(agency: Mosquitto, timed: list[tuple[float, Report]]) -> None:
-    for _, second in itertools.groupby(timed, lambda pair: int(pair[0] * 4)):
-        moments, reports = zip(*second, strict=True)
-        time.sleep(max(0, moments[-1] - time.time()))
-        publish(agency, reports)
+def undergo(mishap: Mishap, warnings: Warnings) -> Iterator[str]:
+    """Let a mishap come and go, wait for the watch to recover, and yield each failure."""
+    start = time.perf_counter()
+    with mishap.lasting:
+        time.sleep(MISHAP_S)
+    mended = time.perf_counter()
+    if cut := [
+        one for one in warnings.outputs if one.member in mishap.cuts_off or (mishap.closes_page and one.name == "page")
+    ]:
+        if not comes_true(lambda: warnings.get_through(cut, mended)):
+            yield f"{mishap.name}: no warning got through for {RECOVERY_S:g} s afterwards"
+        warnings.outages.append(Outage(cut, start, time.perf_counter(), mishap.killed))
+
+    def has_sounded(member: Member) -> bool:
+        steps = (step for step in member.hook.taken if step.sounds and step.arrived > start)
+        return any(step.alarm["id"].startswith(mishap.alarm) for step in steps)
+
+    for member in mishap.sounds_at:
+        if not comes_true(lambda member=member: has_sounded(member)):
+            yield f"{mishap.name}: {mishap.alarm} did not sound at {member.name}"
+    time.sleep(MISHAP_S / 2)
 
 
-Mishap = tuple[str, Callable[[], object], Callable[[], object]]
-"""Its name, how it begins and how it ends."""
-
-
-def mishaps(
-    agency: Mosquitto, broker: Mosquitto, inlet: Cable, members: list[Member], early: Callable[[], bool]
-) -> Iterator[Mishap]:
-    dice, (hub, _, *headless) = random.Random(9), members
-
-    def junk() -> None:
-        rubbish = [b"{", b"<q:quakeml", b"[" * 100_000, b'{"quakeshade":1,"latitude":999}', dice.randbytes(5000)]
-        publish(agency, [*rubbish, bytes(MAX_MESSAGE_BYTES + 1)])
-        for kind in "reports", "hubs", "actions":
-            publish(broker, [*rubbish, bytes(6 << 20)], f"out/v1/{kind}/junk")
-
-    def crash_broker() -> None:
-        broker.send_signal(signal.SIGKILL)
-        broker.stop()
-
-    def cable(cable: Cable, state: str) -> Mishap:
-        return f"connection {state}", partial(setattr, cable, "state", state), partial(setattr, cable, "state", "whole")
-
-    for turn in itertools.count():
-        one, other, console = members[turn % 4], members[(turn + 2) % 4], headless[turn % 2]
-        if early():
-            yield "hub killed", hub.stop, hub.start
-        yield "broker killed", crash_broker, broker.start
-        if early():
-            yield "console killed", console.stop, console.start
-        yield cable(other.cable, "cut")
-        yield "clock stepped", partial(one.step_clock, dice.choice([-3600, 3600])), partial(one.step_clock, 0)
-        yield cable(dice.choice([inlet, one.cable]), "stalled")
-        yield "malformed and oversized messages", junk, lambda: None
-        yield "acknowledgement", partial(acknowledge, console), lambda: None
-
-
-def acknowledge(console: Member) -> None:
-    assert quakeshade("alarms", "acknowledge", "--all", "--store", console.store).returncode == 0
-
-
-def watch(members: list[Member], start: float, stop: threading.Event) -> None:
-    while not stop.wait(5):
+def watch(members: list[Member], stop: threading.Event) -> None:
+    while not stop.wait(SAMPLE_S):
         for member in members:
-            member.sample(time.time() - start)
+            member.sample()
 
 
-def stored(member: Member) -> set[Report]:
+def stored(member: Member) -> Counter[Report]:
     with Log(member.store) as log:
-        return {entry.report for entry in log.entries()}
+        return Counter(entry.report for entry in log.entries())
 
 
-def earthquake_alarms(member: Member) -> list[AlarmChange]:
-    with Log(member.store) as log:
-        return [one for one in Journal(log).recall() if isinstance(one, AlarmChange) and one.alarm.kind == "event"]
-
-
-def judge(members: list[Member], sent: set[Report], seconds: float) -> Iterator[str]:
-    """Prints the figures, and yields each failure."""
+def judge(members: list[Member], sent: set[Report]) -> Iterator[str]:
+    """Print the figures, and yield each failure."""
     events = {member: known(member.store) for member in members}
+    due = Counter(sent | {one for one in stored(members[0]) if one.is_observed_shaking})
     for member in members:
-        have, alarms = stored(member), earthquake_alarms(member)
-        waiting = sum(alarm.unacknowledged for alarm in {one.alarm.id: one.alarm for one in alarms}.values())
-        print(f"\n{member.name}: {len(have)} reports, {len(events[member])} events, ", end="")
-        print(f"{sum(one.sounds for one in alarms)} soundings, {waiting} unacknowledged")
-        if have != sent:
-            yield f"{member.name} lacks {len(sent - have)} reports and has {len(have - sent)} too many"
+        have = stored(member)
+        print(f"\n{member.name}: {have.total()} reports, {len(events[member])} events")
+        if have != due:
+            yield f"{member.name} lacks {(due - have).total()} reports and has {(have - due).total()} too many"
         if events[member] != events[members[0]]:
             yield f"{member.name} has other events than the hub"
         if any(word in member.log.read_text() for word in ("Traceback", "unexpected", "failed", "not logged")):
             yield f"{member.name} logged a failure"
-        for name in member.samples[-1][1]:
-            quarters = [
-                statistics.median([one[name] for at, one in member.samples if at * 4 // seconds == n and name in one])
-                for n in range(4)
-            ]
-            print(f"  {name:12}", *(f"{median:7.0f}" for median in quarters), " (medians of the four quarters)")
-            if quarters[3] > quarters[2] * GROWTH[name]:
-                yield f"{member.name}: {name} grew from {quarters[2]:.0f} to {quarters[3]:.0f}"
+        yield from (f"{member.name}: {failure}" for failure in growth(member.samples))
 
 
-def soak(catalogue: Path, seconds: float, folder: Path, stack: ExitStack) -> list[str]:
-    agency, broker = (Mosquitto(Path(tempfile.mkdtemp(dir=folder))) for _ in range(2))
-    broker.settings["autosave_interval"] = 30
-    for server in agency, broker:
-        server.start()
-        stack.callback(server.stop)
-    inlet, *cables = Cable(agency.port), *(Cable(broker.port) for _ in range(4))
+def soak(catalogue: Path, seconds: float, rig: Rig) -> list[str]:
     first = month(catalogue, 0, 1)[0][1]
-    drawing = "live", "--size", "640x400", f"--camera={first.longitude},{first.latitude},400"
-    configs = [CONFIG.format(url) for url in (inlet.url("quakes"), *(cable.url("out") for cable in cables[1:]))]
-    members = [
-        Member(folder, "hub", cables[0], configs[0], "serve", "--publish", cables[0].url("out")),
-        Member(folder, "drawing", cables[1], configs[1], *drawing, DISPLAY=stack.enter_context(x_server((640, 400)))),
-        Member(folder, "second", cables[2], configs[2], "serve"),
-        Member(folder, "third", cables[3], configs[3], "serve"),
-    ]
-    for member in members:
-        stack.callback(member.stop)
-    wait_until(lambda: all("in: connected" in member.log.read_text() for member in members), "everyone to connect")
+    shaken = Site("Mainshock", first.longitude, first.latitude)
+    apart = (
+        max(abs((one.longitude - shaken.longitude + 180) % 360 - 180), abs(one.latitude - shaken.latitude))
+        for one in SITES
+    )
+    with_stations, *far = [site for site, degrees in zip(SITES, apart, strict=True) if degrees > FAR_DEG]
+    agency, broker, ntfy = rig.topic(), rig.broker(autosave_interval=30), rig.enter_context(NtfyServer())
+    inlet, readers = Cable(agency.broker.port), Readers(port := free_port())
+    stations = Stations(with_stations, inventory := rig.folder("stations") / "stations.xml")
 
-    start, stop, done = time.time(), threading.Event(), Counter[str]()
-    timed = month(catalogue, start, seconds)
-    threading.Thread(target=watch, args=(members, start, stop), daemon=True).start()
-    (player := threading.Thread(target=play, args=(agency, timed), daemon=True)).start()
-    for name, begin, end in mishaps(agency, broker, inlet, members, lambda: time.time() < start + 0.45 * seconds):
+    def member(name: str, *command: str, cable: Cable | None = None, **settings: object) -> Member:
+        cable = cable or Cable(broker.port)
+        usual = {
+            "feeds": [{"name": "in", "source": cable.url("out")}],
+            "sites": [shaken, with_stations, *far],
+            "feed_grace_s": 5,
+        }
+        made = Member(name, cable, [*command], rig.folder(name), hook=rig.receiver(), **usual | settings)
+        with made.config.open("a") as config:
+            config.write("display = { history_hours = 0.1, keep_awake = false }\n")
+        rig.callback(made.kill)
+        return made.start()
+
+    outlet = Cable(broker.port)
+    members = [
+        member(
+            *("hub", "serve", "--publish", outlet.url("out"), "--web", str(port), "--inventory", str(inventory)),
+            cable=outlet,
+            feeds=[{"name": "in", "source": inlet.url("quakes")}, {"name": "stations", "source": stations.server.url}],
+            group=[{"name": "phones", "priority": "critical", "addresses": [ntfy.address("phones")]}],
+        ),
+        member(
+            "drawing", "live", "--size", "640x400", environment={"DISPLAY": rig.enter_context(x_server((640, 400)))}
+        ),
+        member("second", "serve"),
+        member("third", "serve"),
+    ]
+    wait_until(
+        lambda: all(one.log.exists() and "in: connected" in one.log.read_text() for one in members),
+        "everyone to connect",
+    )
+    wait_until(lambda: stations.server.streaming, "the stations")
+
+    start, stop, done, failures = time.time(), threading.Event(), Counter[str](), list[str]()
+    timed, warnings = month(catalogue, start, seconds), Warnings(agency, far, outputs_of(members, ntfy, readers))
+    pool, over = rig.enter_context(ThreadPoolExecutor(5)), threading.Event()
+    rig.callback(lambda: (stop.set(), over.set()))
+    sending = [
+        pool.submit(play, agency, timed, over),
+        pool.submit(warnings.run, stop),
+        pool.submit(watch, members, stop),
+    ]
+    lasting = [pool.submit(stations.run, over), pool.submit(readers.run, over)]
+    for mishap in mishaps(agency.broker, broker, inlet, stations, members, lambda: time.time() < start + 0.4 * seconds):
         if time.time() > start + seconds:
             break
-        print(f"{time.time() - start:5.0f} s  {name}", file=sys.stderr)
-        done[name] += 1
-        begin()
-        time.sleep(MISHAP_S)
-        end()
-        time.sleep(MISHAP_S / 2)
-    player.join()
+        print(f"{time.time() - start:5.0f} s  {mishap.name}, after {len(warnings.sent)} warnings", file=sys.stderr)
+        done[mishap.name] += 1
+        failures += undergo(mishap, warnings)
     stop.set()
+    for work in sending:
+        work.result()
 
-    sent = {report for _, report in timed}
-    with suppress(AssertionError):
-        wait_until(lambda: time.sleep(2) or all(stored(member) >= sent for member in members), "the last reports")
-    acknowledge(members[-1])
-    time.sleep(2 * MISHAP_S)
-    failures = [f"{one.name} had died" for one in members if one.process.poll() is not None]
-    failures += [f"{one.name} did not stop cleanly" for one in members if one.stop(signal.SIGTERM)]
-    print(f"{len(sent)} reports in {seconds / 60:g} minutes;", ", ".join(f"{name}: {n}" for name, n in done.items()))
-    return [*failures, *judge(members, sent, seconds)]
+    sent = {report for _, report in timed} | {*warnings.sent, *warnings.cancellations}
+    time.sleep(PHONES_S)
+    comes_true(lambda: time.sleep(2) or all(stored(member).keys() >= sent for member in members))
+    over.set()
+    for work in lasting:
+        work.result()
+    failures += [f"{one.name} had died" for one in members if one.process.poll() is not None]
+    failures += [f"{one.name} did not stop cleanly" for one in members if one.stop()]
+    failures += ["nobody could read the page"] * (len(+readers.counts) < 3)
+    counts = done + readers.counts + Counter({"records of waveforms": len(stations.server.ring)})
+    print(f"{len(sent)} reports in {seconds / 60:g} minutes;", ", ".join(f"{name}: {n}" for name, n in counts.items()))
+    return [*failures, *warnings.judge(), *judge(members, sent)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("catalogue", nargs="?", type=Path, default=data.path("demo_tohoku.csv"))
-    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--keep", type=Path, help="a new folder, in which the stores and logs stay")
     given = parser.parse_args()
     logging.getLogger("paho").setLevel(logging.CRITICAL)
+    share_interpreter()  # The cables and the webhooks are threads of this process, and must not wait for the others.
     with ExitStack() as stack:
         folder = given.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()), "soak")
         folder.mkdir()
-        failures = soak(given.catalogue, 60 * given.minutes, folder.resolve(), stack)
+        failures = soak(given.catalogue, 60 * given.minutes, stack.enter_context(Rig(folder.resolve())))
     sys.exit("\n".join(failures) or None)
 
 

@@ -8,23 +8,20 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.growth import gl_objects
 from monitor.clock import WallClock
 
 STEP = Path(os.environ["SOAK_CLOCK"])
 """A link whose target is the number of seconds to add."""
 WallClock.now = lambda _: time.time() + float(str(STEP.readlink()))  # type: ignore[method-assign]
 
-MOST_NAMES = 20_000
+REST_S = 0.25
+"""The window rests for so long between its turns, or a software driver would take every core that there is."""
 
 
 def count_gl_objects(_elapsed_s: float) -> None:
-    from pyglet import gl
-
-    kinds = gl.glIsBuffer, gl.glIsTexture, gl.glIsVertexArray, gl.glIsFramebuffer, gl.glIsRenderbuffer, gl.glIsProgram
-    names = [name for kind in kinds for name in range(1, MOST_NAMES) if kind(name)]
-    assert max(names) < MOST_NAMES / 2, "there may be objects beyond those counted"
     with STEP.with_suffix(".gl").open("a") as file:
-        print(len(names), file=file)
+        print(gl_objects(), file=file)
 
 
 if __name__ == "__main__":
@@ -33,5 +30,6 @@ if __name__ == "__main__":
     if "live" in sys.argv:
         import pyglet
 
-        pyglet.clock.schedule_interval(count_gl_objects, 20)
+        pyglet.clock.schedule_interval(count_gl_objects, 10)
+        pyglet.clock.schedule_interval(lambda _elapsed_s: time.sleep(REST_S), 0.01)
     sys.exit(main())

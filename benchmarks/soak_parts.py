@@ -10,6 +10,10 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from typing import IO, Any, Self
+
+from benchmarks.growth import GL_OBJECTS, Figures, family, held_by
+from tests.promise.parts.serving import Serve
 
 
 class Cable(socketserver.ThreadingTCPServer):
@@ -43,43 +47,45 @@ class _Strand(socketserver.BaseRequestHandler):
                         ends[end].sendall(data)
 
 
-class Member:
-    """A hub or a console, with all its files under its name."""
+class Member(Serve):
+    """A hub or a console with a webhook of its own, whose clock can be stepped."""
 
-    def __init__(self, folder: Path, name: str, cable: Cable, config: str, *arguments: str, **environment: str) -> None:
-        self.name, self.cable, self._base = name, cable, folder / name
-        self.store, self.log = self._base.with_suffix(".sqlite"), self._base.with_suffix(".log")
-        self._base.with_suffix(".toml").write_text(config)
-        self._arguments = [*arguments, "--config", self._base.with_suffix(".toml"), "--store", self.store]
-        self._environment = os.environ | environment | {"SOAK_CLOCK": str(self._base), "XDG_STATE_HOME": str(folder)}
-        self.samples: list[tuple[float, dict[str, float]]] = []
+    def __init__(self, name: str, cable: Cable, command: list[str], *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.name, self.cable, self._command = name, cable, command
+        self.samples: list[Figures] = []
+        self._clock = self.folder / "clock"
+        self._environment["SOAK_CLOCK"] = str(self._clock)
         self.step_clock(0)
-        self.start()
 
-    def start(self) -> None:
-        command = [sys.executable, "-m", "benchmarks.soak_member", *self._arguments]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, env=self._environment, stderr=log)
+    def start(self) -> Self:
+        """Its log comes through a pipe, which a full disk does not block."""
+        command = [sys.executable, "-m", "benchmarks.soak_member", *self._command, "--config", self.config]
+        self.process = subprocess.Popen(command, env=self._environment, stderr=subprocess.PIPE)
+        threading.Thread(target=self._keep_log, args=[self.process.stderr], daemon=True).start()
+        return self
 
-    def stop(self, number: int = signal.SIGKILL) -> int:
-        self.process.send_signal(number)
+    def _keep_log(self, pipe: IO[bytes]) -> None:
+        with pipe, self.log.open("ab", buffering=0) as log:
+            log.writelines(pipe)
+
+    def stop(self) -> int:
+        self.process.terminate()
         return self.process.wait()
 
-    def step_clock(self, seconds: float) -> None:
-        self._base.with_suffix(".new").symlink_to(str(seconds))
-        self._base.with_suffix(".new").replace(self._base)
+    def kill_child(self, module: str) -> None:
+        """Kill the one process that it has started to run this module."""
+        children = family(self.process.pid)[1:]
+        [child] = (one for one in children if module.encode() in Path(f"/proc/{one}/cmdline").read_bytes())
+        os.kill(child, signal.SIGKILL)
 
-    def sample(self, moment: float) -> None:
-        """Of the process and its children together."""
-        with contextlib.suppress(OSError, KeyError):
-            own = Path(f"/proc/{self.process.pid}")
-            children = (own / f"task/{self.process.pid}/children").read_text().split()
-            figures = dict.fromkeys(("memory, MB", "open files", "threads"), 0.0)
-            for process in own, *(Path("/proc", child) for child in children):
-                status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
-                figures["memory, MB"] += int(status["VmRSS"].split()[0]) / 1024
-                figures["open files"] += len(list((process / "fd").iterdir()))
-                figures["threads"] += int(status["Threads"])
-            if (counts := self._base.with_suffix(".gl")).exists():
-                figures["GL objects"] = int(counts.read_text().split()[-1])
-            self.samples.append((moment, figures))
+    def step_clock(self, seconds: float) -> None:
+        self._clock.with_suffix(".new").symlink_to(str(seconds))
+        self._clock.with_suffix(".new").replace(self._clock)
+
+    def sample(self) -> None:
+        """Note what the process and all its descendants hold."""
+        figures = held_by(*family(self.process.pid))
+        with contextlib.suppress(OSError, IndexError):
+            figures[GL_OBJECTS] = int(self._clock.with_suffix(".gl").read_text().split()[-1])
+        self.samples.append(figures)

@@ -6,6 +6,7 @@ import email.policy
 import json
 import socketserver
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -47,6 +48,7 @@ class _NtfyHandler(BaseHTTPRequestHandler):
         message = SimpleNamespace(
             topic=fields.get("topic"), title=fields["title"], body=fields["message"], headers=self.headers, status=None
         )
+        message.arrived = time.perf_counter()
         server.tries.append(message)
         while (status := server.statuses.get(message.topic, 200)) is None:
             if server.closed.wait(0.01):

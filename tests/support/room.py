@@ -73,7 +73,7 @@ class Watchman:
 
 
 class Room:
-    def __init__(self, context, size=(1280, 720), **tables):
+    def __init__(self, context, size=(1280, 720), watchman=None, **tables):
         from monitor.ui.console import Console
         from monitor.ui.display import Display
         from monitor.ui.keyboard import Keyboard
@@ -81,7 +81,7 @@ class Room:
         from monitor.ui.preferences import Preferences
 
         self.size, self.config = size, Config(**{"sites": SITES, "display": {"operator": "night"}, **tables})
-        self.watchman = Watchman(self.config)
+        self.watchman = watchman or Watchman(self.config)
         self.console = Console(self.config, self.watchman, self.watchman, lambda: self.watchman.seconds)
         self.display = Display(context, self.console, Preferences(), in_window=False)
         self.map, self.state, self.listing = self.display.map, self.display.state, self.display.listing
