@@ -103,7 +103,8 @@ class AftershockStrikes:
             for cell in main.cells():
                 self._by_cell.setdefault(cell, {})[event.key] = main
             if len(self._mainshocks) > _MOST_MAINSHOCKS:
-                self._remove(next(iter(self._mainshocks)))
+                self._remove(oldest := next(iter(self._mainshocks)))
+                self._strikes.pop(oldest, None)
         return main
 
     def _remove(self, key: int) -> _Mainshock:
