@@ -1,7 +1,6 @@
 """What a process holds, and whether that keeps growing. It needs Linux."""
 
 import ctypes
-import statistics
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ Figures = dict[str, float]
 
 MEMORY, FILES, THREADS, GL_OBJECTS, BLOCKS = "memory, MB", "open files", "threads", "GL objects", "Python blocks"
 GROWTH = {MEMORY: 1.05, FILES: 1.2, THREADS: 1.5, GL_OBJECTS: 1.1, BLOCKS: 1.01}
-"""How far the last quarter's median may lie above the higher of the two before it."""
+"""How far the last quarter's level may lie above the higher of the two before it."""
 _NAMES_AHEAD = 2000
 
 
@@ -53,11 +52,14 @@ def gl_objects() -> int:
 
 
 def growth(samples: list[Figures]) -> Iterator[str]:
-    """Print the medians of the four quarters of these evenly spaced samples, and yield whatever kept growing."""
+    """Print the levels of the four quarters of these evenly spaced samples, and yield whatever kept growing.
+
+    A level is the lower quartile, which a leak raises and a passing job, such as writing a report, does not.
+    """
     for name in samples[-1]:
         parts = (samples[len(samples) * at // 4 : len(samples) * (at + 1) // 4] for at in range(4))
-        quarters = [statistics.median([one[name] for one in part if name in one] or [0]) for part in parts]
+        quarters = [sorted(one.get(name, 0) for one in part)[len(part) // 4] for part in parts]
         most = max(one.get(name, 0) for one in samples)
-        print(f"  {name:14}", *(f"{median:9,.0f}" for median in quarters), f" (by quarter; at most {most:,.0f})")
+        print(f"  {name:14}", *(f"{level:9,.0f}" for level in quarters), f" (by quarter; at most {most:,.0f})")
         if quarters[3] > max(quarters[1:3]) * GROWTH[name]:
             yield f"{name} grew from {quarters[2]:,.0f} to {quarters[3]:,.0f}"

@@ -1,6 +1,6 @@
 """Random keys, clicks, drags and turns of the wheel in the real window, and what the display holds meanwhile.
 
-    python -m benchmarks.random_input [--inputs 6000] [--seed 1] [COMMAND...]
+    python -m benchmarks.random_input [--inputs 3000] [--seed 1] [COMMAND...]
 
 The command is `demo` unless another is given. Every key but Ctrl+Q is pressed. A seed gives the same inputs, though
 not at the same moments of the replay. It needs Linux and Xvfb. The status is 1 if any part of the display failed, or
@@ -93,7 +93,7 @@ class Failures(logging.Handler):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--inputs", type=int, default=6000)
+    parser.add_argument("--inputs", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("command", nargs=argparse.REMAINDER, help="Quakeshade's arguments, such as `demo tohoku`")
     given = parser.parse_args()

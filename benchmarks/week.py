@@ -34,7 +34,6 @@ from feeds.report import Report
 from feeds.transports.link import Link, Message
 from feeds.watch import Feed
 from monitor.background import share_heap
-from monitor.config import Config
 from monitor.config.feed import FeedSection
 from monitor.ingest import service
 from monitor.ingest.alarm_service import AlarmService
