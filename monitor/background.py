@@ -19,7 +19,8 @@ RETRY_S = 2.0
 _REST_FOR_WORK, _LONGEST_REST_S = 5, 3.0
 _SWITCH_S = 0.0003
 _LOOK_S, _GIVE_WAY_S = 0.001, 0.008
-_M_ARENA_MAX = -8
+_HEAP_OPTIONS = {-8: 1, -3: 4 << 20, -1: 16 << 20}
+"""These are glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
 _LONGEST_PAUSE_S, _RUN_FOR_PAUSE = 0.04, 0.5
 """Work that has paused for a frame then runs for this share of the pause, so it has a third of the time at least."""
 _UNWATCHED_S = 2.0
@@ -85,12 +86,13 @@ def loading() -> Iterator[None]:
 
 
 def share_heap() -> None:
-    """Have all threads allocate from one heap. Call it before any is started.
+    """Have all threads allocate from one heap, and large arrays outside it. Call it before any thread is started.
 
-    glibc would give each its own, and keep in each the most that its thread ever needed.
+    glibc would give each thread a heap of its own, and keep in each the most that the thread ever needed.
     """
     if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
-        set_option(_M_ARENA_MAX, 1)
+        for option in _HEAP_OPTIONS.items():
+            set_option(*option)
 
 
 def run_at_low_priority(work: Callable[[Request], Result], request: Request) -> Result:

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from monitor.arrays import Array, Indices
 from monitor.seismology.catalog import Catalog
 
+_LEAST_ROOM = 256
+
 
 def extended(column: NDArray[Any], used: int, values: NDArray[Any]) -> NDArray[Any]:
-    """Return the column with the values after its first `used` rows. Room is doubled when it runs out."""
+    """Return the column with the values after its first `used` rows. Room grows by an eighth when it runs out."""
     end = used + len(values)
     if end > len(column):
-        column = np.concatenate([column[:used], np.zeros((2 * end - used, *column.shape[1:]), column.dtype)])
+        column = np.concatenate([column[:used], np.zeros((end + end // 8 + _LEAST_ROOM - used, *column.shape[1:]), column.dtype)])
     column[used:end] = values
     return column
 

@@ -60,6 +60,8 @@ class BoundsTree:
         while max(self._levels[-1][0].shape) >= _SPAN:
             low, high = self._levels[-1]
             self._levels.append((halve(low, np.minimum), halve(high, np.maximum)))
+        if len(self._levels) > 1:
+            self._levels[1] = self._levels[0]  # It would be three quarters of the tree, so its children stand in.
 
     def query(self, first: Array, last: Array) -> tuple[Array, Array]:
         """Return the extremes of each block between two rows of (row, column), both included."""
@@ -68,7 +70,12 @@ class BoundsTree:
         low, high = np.empty(len(first)), np.empty(len(first))
         for level in set(levels.tolist()):
             chosen = levels == level
-            nodes = np.minimum((first[chosen, :, None] >> level) + np.arange(_SPAN), last[chosen, :, None] >> level)
+            start, end = first[chosen, :, None] >> level, last[chosen, :, None] >> level
+            if level == 1:
+                edge = np.array(self._levels[0][0].shape)[:, None] - 1
+                nodes = np.minimum(2 * start + np.arange(2 * _SPAN), np.minimum(2 * end + 1, edge))
+            else:
+                nodes = np.minimum(start + np.arange(_SPAN), end)
             block = nodes[:, 0, :, None], nodes[:, 1, None, :]
             low[chosen] = self._levels[level][0][block].min(axis=(1, 2))
             high[chosen] = self._levels[level][1][block].max(axis=(1, 2))
