@@ -127,7 +127,7 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _is_eventful(self) -> Self:
         if not (self.earthquake or self.tsunami or self.outage):
-            raise ValueError("expected an [[earthquake]] or an [[outage]]")
+            raise ValueError("expected an [[earthquake]], a [[tsunami]] or an [[outage]]")
         return self
 
     @classmethod

@@ -98,7 +98,7 @@ def test_a_placed_scenario_alarms_and_refuses_what_it_cannot_do():
     [
         (None, "No such file"),
         ("name = ", "not a scenario in TOML"),
-        ("", r"drill.toml: expected an \[\[earthquake\]\]"),
+        ("", r"drill.toml: expected an \[\[earthquake\]\], a \[\[tsunami\]\] or an \[\[outage\]\]"),
         ("[[earthquake]]\nlongitude = 31\nlatitude = 103\nmagnitude = 7", "earthquake.*1.*latitude: .* 90"),
         ("[[outage]]\nat_s = 1\nduration_s = 1\nfeed = 'x'", "feed: no such key"),
         ("[[earthquake]]\nlongitude = 1\nlatitude = 1\nmagnitude = 7\ncancel_after_s = 1", "after the first report"),
