@@ -1,6 +1,13 @@
 """The main path, seen only from outside, so that it can be tried with another system's Python.
 
 QUAKESHADE_PYTHON gives the command, such as `wine python.exe`. By default it is the Python that runs the tests.
+
+    PYTHONPATH=$PWD QUAKESHADE_PYTHON="wine windows/python.exe" .venv/bin/pytest tests/test_other_systems.py
+
+For Wine, take conda-forge's `win-64` Python, and its wheels with
+`pip install --target FOLDER --platform win_amd64 --only-binary=:all:`. Wine 8 needs that Python's own C runtime
+(`WINEDLLOVERRIDES=ucrtbase=n,b`), and a `bcryptprimitives.dll` that forwards `ProcessPrng` to
+`advapi32.SystemFunction036`.
 """
 
 import json

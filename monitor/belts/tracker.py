@@ -1,4 +1,9 @@
-"""Keeps sequences and activity zones in step with the events and the clock, and says which of them changed."""
+"""Keeps sequences and activity zones in step with the events and the clock, and says which of them changed.
+
+A new event recomputes only its own sequence and the one to four tiles of activity round it, and the result equals a
+computation from scratch. Sequences are outlined from counts in cells, so their cost follows their area and not their
+number of events. To revise or withdraw a member that brought others in costs more, as it regroups its whole sequence.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

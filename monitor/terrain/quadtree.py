@@ -1,5 +1,6 @@
 """The view-dependent quadtree: which tiles to draw, and which to build next.
 
+Tiles widen in longitude towards the poles, and skirts that are just long enough close the gaps between neighbours.
 A tile gives way to its children when its mesh is off by more than two pixels, or its picture is too coarse.
 Tiles are built on a worker thread; until all its children are there, the parent is drawn.
 """
