@@ -20,6 +20,9 @@ def read(source: RawInput) -> Records:
     own = source.options.description
     count = located = 0
     for element in xml_elements.stream(source, "item", "entry"):
+        if element.find("{*}link[@type='application/cap+xml']") is not None:
+            # Read as a list of earthquakes, a tsunami centre's index would look healthy and never warn.
+            raise QuakeshadeError("it is an index of CAP alerts, which is not followed; give the address of the alert")
         item, line = _fields(element), element.sourceline
         xml_elements.discard(element)
         count += 1

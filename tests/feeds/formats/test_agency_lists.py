@@ -204,3 +204,12 @@ def test_a_feature_s_assumed_zone_is_told_too(read_saved, caplog):
 
 def test_a_known_warning_stays_one_inside_an_envelope():
     assert only({"channel": "eew", "payload": JMA_WARNING}) == only(JMA_WARNING)
+
+
+def test_a_tsunami_centres_index_is_refused_and_never_taken_for_a_list_of_earthquakes():
+    index = """<feed xmlns="http://www.w3.org/2005/Atom" xmlns:geo="http://www.w3.org/2003/01/geo/wgs84_pos#"><entry>
+    <title>Tsunami warning, M 8.1</title><updated>2021-05-06T07:18:09Z</updated><geo:lat>12</geo:lat>
+    <geo:long>144</geo:long><link rel="related" href="http://127.0.0.1/cap.xml" type="application/cap+xml"/>
+    </entry></feed>"""
+    with pytest.raises(QuakeshadeError, match="index of CAP alerts"):
+        records(index)
