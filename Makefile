@@ -2,6 +2,8 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests wait for a process or a socket, so it takes more workers than cores to keep two cores busy.
+WORKERS ?= 3
 
 .PHONY: install demo test bench lint constraints
 
@@ -11,7 +13,7 @@ demo: system-demo .venv/installed
 	$(BIN)/quakeshade demo
 
 test: system-test $(if $(filter --shared,$(PYTEST_ARGS)),system-shared) .venv/installed-dev
-	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder $(PYTEST_ARGS)
 
 # Quakeshade and CesiumJS, back to back. Leave the machine otherwise idle.
 bench: system-bench .venv/installed

@@ -1,9 +1,18 @@
+import gc
 import os
 import signal
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# As the command does, and before NumPy loads: idle BLAS threads would spin on the other workers' cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests start hundreds of processes, and each would otherwise compile the product afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 pytest_plugins = [f"tests.support.{path.stem}" for path in sorted(Path(__file__).parent.glob("support/[a-z]*.py"))]
 pytest.register_assert_rewrite(*pytest_plugins)
@@ -28,20 +37,32 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not item.get_closest_marker("shared")]
 
 
+def pytest_collection_finish():
+    """Spare each later garbage collection a walk through all the libraries and tests."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real files, for tests marked `shared`."""
     return Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def homes(tmp_path_factory, request):
+    """The folder of the tests' homes. Compiled shaders and the list of fonts are kept outside it for the whole run."""
+    own = tmp_path_factory.getbasetemp()
+    whole_run = own.parent if hasattr(request.config, "workerinput") else own
+    os.environ |= {"MESA_SHADER_CACHE_DIR": str(whole_run / "mesa"), "MPLCONFIGDIR": str(own / "matplotlib")}
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
+def private_home(homes, monkeypatch):
     """Keep the default store and caches, the user's screen and any proxy out of the tests."""
-    home = tmp_path_factory.mktemp("home")
-    for kind in ("DATA", "STATE", "CONFIG"):
+    home = Path(tempfile.mkdtemp(dir=homes))
+    for kind in ("DATA", "STATE", "CONFIG", "CACHE"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
-    monkeypatch.setenv("MESA_SHADER_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "mesa"))
     for name in list(os.environ):
         if name in ("DISPLAY", "WAYLAND_DISPLAY") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.ingest.messages import Watch
-from monitor.ingest.process import IngestProcess
 from monitor.ui.console import Console
 from monitor.ui.display import Display
 from monitor.ui.keyboard import Keyboard
 from monitor.ui.preferences import Preferences
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.web import PASSWORD, WebHub, wenchuan
 
 SITES = """name,longitude,latitude,type,alarm_at,action,contact,phone
@@ -48,7 +48,7 @@ class Seat(contextlib.ExitStack):
             display={"operator": operator},
             map={"built_in": []},
         )
-        self.ingest = self.enter_context(IngestProcess(Watch(config, 86400)))
+        self.ingest = self.enter_context(ForkedIngest(Watch(config, 86400)))
         self.console = Console(config, self.ingest, WallClock(), time.monotonic)
         self.display = Display(gl, self.console, Preferences(), in_window=False)
         self.callback(self.display.close)

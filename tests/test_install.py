@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+import zlib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -57,30 +58,34 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_outside_the_checkout_with_no_network(repository, tmp_path, source):
-    pip, home = (sys.executable, "-m", "pip"), tmp_path / "environment"
+def install(wanted, home):
+    """Gives the library of a new environment that has it."""
     venv.create(home, symlinks=True)
     library = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
     # A folder named in a .pth file is searched, but its own .pth files, which lead to the checkout, are not read.
     (library / "lent.pth").write_text(sysconfig.get_path("purelib"))
-    wanted = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        run(*pip, "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository)
-        [wanted] = tmp_path.glob("quakeshade-*.whl")
-    run(
-        home / "bin/python",
-        "-m",
-        "pip",
-        "install",
-        *OFFLINE,
-        "--ignore-installed",
-        "--no-compile",
-        wanted,
-        cwd=tmp_path,
+    run(home / "bin/python", "-m", "pip", "install", *OFFLINE, "--ignore-installed", "--no-compile", wanted, cwd=home)
+    return library
+
+
+def contents(folder):
+    files = (path for name in PACKAGES for path in (folder / name).rglob("*") if path.is_file())
+    return {path.relative_to(folder): zlib.crc32(path.read_bytes()) for path in files}
+
+
+def test_git_installs_every_file_and_the_command(repository, tmp_path):
+    library = install(f"git+{repository.as_uri()}", tmp_path)
+    assert contents(library) == contents(repository)
+    assert list(library.glob("quakeshade-*/licenses/docs/data.md")), "the data has lost its credits"
+    assert (
+        "demo" in run(tmp_path / "bin/quakeshade", "--help", cwd=tmp_path, env=os.environ | {"PYTHONPATH": ""}).stdout
     )
-    for path in (path for name in PACKAGES for path in (repository / name).rglob("*")):
-        assert (library / path.relative_to(repository)).exists()
+
+
+def test_the_demo_runs_from_the_wheel_outside_the_checkout_with_no_network(repository, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository)
+    library = install(*tmp_path.glob("quakeshade-*.whl"), home := tmp_path / "environment")
+    assert contents(library) == contents(repository)
     assert sum(path.stat().st_size for path in (library / "monitor/data").iterdir()) < 35e6
     assert list(library.glob("quakeshade-*/licenses/docs/data.md")), "the data has lost its credits"
 

@@ -49,10 +49,8 @@ class _Mainshock:
         return _SAME_S < other.time - own.time <= WINDOW_S and distance_km(*own[2:], *other[2:]) <= self.reach_km
 
     def first(self) -> list[Shock]:
-        later = sorted(self.later.values())
-        count = next(
-            (at for at, one in enumerate(later) if one.magnitude >= round(self.shock.magnitude - _RIVAL, 2)), len(later)
-        )
+        later, rival = sorted(self.later.values()), round(self.shock.magnitude - _RIVAL, 2)
+        count = next((at for at, one in enumerate(later) if one.magnitude >= rival), len(later))
         return later[: ([0, *_STEPS])[bisect(_STEPS, count)]]
 
 

@@ -17,8 +17,9 @@ from monitor.config import read_config
 from monitor.store.event import Change
 from monitor.store.log import Log
 from tests.support.alarms import just_now
-from tests.support.command import quakeshade, wait_until
+from tests.support.command import wait_until
 from tests.support.evidence import attach, held
+from tests.support.forked import run_forked
 from tests.support.mosquitto import Mosquitto
 from tests.support.network import HubProcess, Network
 from tests.support.stores import quake, saved
@@ -87,7 +88,7 @@ def test_the_shipped_hub_and_console_work_through_it_and_a_long_queue_outlives_a
     def publish(account, topic, *reports):
         access, url = broker.access(account), f"{BROKER.replace('//', f'//{account}@')}/{topic}"
         secrets = "--password-file", access.password_file, "--ca-file", access.ca_file
-        done = quakeshade("publish", saved(tmp_path / "x.jsonl", *reports), "--to", url, "--speed", "max", *secrets)
+        done = run_forked("publish", saved(tmp_path / "x.jsonl", *reports), "--to", url, "--speed", "max", *secrets)
         assert done.returncode == 0, done.stderr
 
     # The files as shipped, but for the broker's address and the outside feeds.

@@ -7,7 +7,6 @@ from feeds.errors import QuakeshadeError
 from feeds.fdsn import fetch
 from feeds.providers import PROVIDERS
 from tests.support.agencies import FdsnService, Quake, fdsn_text, seconds
-from tests.support.command import quakeshade
 from tests.support.mosquitto import free_port
 
 START, END = seconds("2023-02-06T00:00:00"), seconds("2023-02-16T00:00:00")
@@ -145,8 +144,8 @@ def test_an_unreachable_service_fails_at_once():
         list(fetch(f"fdsn+http://127.0.0.1:{free_port()}", START, END))
 
 
-def test_import_stores_a_download(web_server):
+def test_import_stores_a_download(cli, web_server):
     service = FdsnService("gfz", sequence(20))
-    done = quakeshade("import", f"fdsn+{web_server(service).url}", "--start", "2023-02-06", "--end", "2023-02-16")
+    done = cli("import", f"fdsn+{web_server(service).url}", "--start", "2023-02-06", "--end", "2023-02-16")
     assert done.returncode == 0, done.stderr
-    assert len(quakeshade("events", "--format", "csv").stdout.splitlines()) == 1 + len(within(service.quakes))
+    assert len(cli("events", "--format", "csv").stdout.splitlines()) == 1 + len(within(service.quakes))

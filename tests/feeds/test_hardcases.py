@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import quakeshade
-
 FOLDER = Path(__file__).parent / "hardcases"
 NUMBERS = ("latitude", "longitude", "depth_km", "magnitude")
 
@@ -20,7 +18,8 @@ def comparable(event):
 
 
 @pytest.mark.parametrize("case", json.loads((FOLDER / "expected.json").read_bytes()), ids=lambda case: case["file"])
-def test_a_hard_case_gives_its_events(case):
-    result = quakeshade("events", FOLDER / case["file"], "--format", "csv", check=True)
+def test_a_hard_case_gives_its_events(cli, case):
+    result = cli("events", FOLDER / case["file"], "--format", "csv")
+    assert result.returncode == 0, result.stderr
     assert list(map(comparable, csv.DictReader(result.stdout.splitlines()))) == list(map(comparable, case["events"]))
     assert result.stderr.count("skipped line") == case.get("skipped", 0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.promise.parts.sites import revised
-from tests.support.command import quakeshade
+from tests.support.forked import run_forked
 
 ONCE = [("raised", "critical")]
 
@@ -126,7 +126,7 @@ def test_an_aftershock_whose_shaking_has_passed_is_still_grouped(watch, after_a_
 def test_no_shelf_hides_shaking_that_is_on_its_way(watch):
     site = watch.site()
     shelf = ["--below", 6.5, f"--region={site.longitude},{site.latitude},200", "--hours", 1, "--reason", "a swarm"]
-    assert quakeshade("alarms", "shelve", *shelf, "--config", watch.serve.config).returncode == 0
+    assert run_forked("alarms", "shelve", *shelf, "--config", watch.serve.config).returncode == 0
     watch.hook.gets(lambda step: step.what == "shelved", "the shelf")
     watch.send(site.warning(number="passed", ago_s=300, north_km=85, magnitude=6.2))
     assert watch.hook.sounded(site) == []

@@ -5,7 +5,7 @@ import signal
 import numpy as np
 
 from tests.promise.parts.sites import altered
-from tests.support.command import quakeshade
+from tests.support.forked import run_forked
 from tests.support.stores import saved
 
 ONCE = [("raised", "critical")]
@@ -18,7 +18,7 @@ def test_a_warning_overtakes_an_import_of_100_000_events(rig):
     small = (crowded.entry("file", number, ago_s=60 + number / 2, magnitude=1.0) for number in range(100_000))
     file = saved(rig.folder("import") / "recent.jsonl", *small, last.entry("file", ago_s=1800))
     serve.process.send_signal(signal.SIGSTOP)
-    assert quakeshade("import", file, "--config", serve.config).returncode == 0
+    assert run_forked("import", file, "--config", serve.config).returncode == 0
     stream.send(site.warning())
     serve.process.send_signal(signal.SIGCONT)
     imported = serve.hook.gets(lambda step: step.is_at(last), "the alarm for the last imported event")

@@ -111,7 +111,7 @@ def test_a_watch_that_starts_on_a_full_disk_remembers_sounds_says_so_and_stores_
     getattr(serve.process, ending)()
     serve.process.wait()
     topic.send(warning := site.warning(), second := revised(first, magnitude=7.5))
-    with serve.start().full_disk():  # The interpreter is far from reaching the store by then.
+    with serve.start(cold=True).full_disk():  # The interpreter is far from reaching the store by then.
         serve.hook.gets_sound(site)
         serve.hook.gets_sound(before, "escalated")
         assert serve.hook.gets_step("fault:store").sounds

@@ -12,11 +12,11 @@ from monitor.alarms import wire
 from monitor.alarms.journal import Journal
 from monitor.config import Config
 from monitor.ingest.messages import CaughtUp, Replay, Watch
-from monitor.ingest.process import IngestProcess
 from monitor.store.log import Log
 from tests.released.golden import END, FOLDER, assert_keeps, lines, payloads, shifted, text
 from tests.support.alarms import SITES, just_now
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.network import Console
 from tests.support.stores import T0, events_in, name_of, publish, quake, receive, saved
 
@@ -145,7 +145,7 @@ def test_a_recall_of_the_last_day_has_the_alarm_that_has_been_open_for_weeks(sto
 
 
 def test_a_replay_tells_the_same_steps(store):
-    with IngestProcess(Replay(Config(store={"path": store}))) as process:
+    with ForkedIngest(Replay(Config(store={"path": store}))) as process:
         console = Console(process)
         console.until(lambda: console.seen(CaughtUp))
     assert_keeps(STEPS, steps_in(console.updates))
@@ -160,7 +160,7 @@ def test_a_watch_goes_on_with_what_was_open_and_with_the_drawn_region(store_path
     feeds = [{"name": name, "source": mosquitto.url(name)} for name in ("agency", "spare")]
     alarms = {"sound": False, "feed_grace_s": 600, "output": [{"url": webhook.url}]}
     config = Config(store={"path": store_path}, sites=SITES, feed=feeds, alarms=alarms)
-    console = Console(stack.enter_context(IngestProcess(Watch(config, 3600))))
+    console = Console(stack.enter_context(ForkedIngest(Watch(config, 3600))))
 
     def posted(name, what):
         bodies = (body for _, _, body in webhook.posts[:])

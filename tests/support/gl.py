@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +17,7 @@ from monitor.terrain.camera import Camera, Viewport
 from monitor.terrain.dem import Dem
 from monitor.terrain.quadtree import Quadtree
 from monitor.terrain.relief import Relief
+from monitor.terrain.tile import build_tile
 from monitor.volumes.cache import VolumeCache
 from monitor.volumes.occluder import OccluderBuilder
 from tests.support import oracle
@@ -45,6 +47,29 @@ def globe():
     """The shipped terrain, whose built tiles the tests share."""
     with contextlib.closing(Quadtree(Relief())) as terrain:
         yield terrain
+
+
+@functools.cache
+def _shipped_relief(sea_floor):
+    return Relief(sea_floor=sea_floor)
+
+
+@functools.lru_cache(2500)
+def _shipped_tile(key, sea_floor):
+    return build_tile(key, _shipped_relief(sea_floor), None)
+
+
+@pytest.fixture(autouse=True)
+def shipped_tiles_are_built_once(request, monkeypatch):
+    """Tests that draw share the tiles of the shipped terrain, which never change. Each still asks its own thread."""
+
+    def build(key, relief, imagery):
+        if imagery or relief.stream or len(relief.file_corners()):
+            return build_tile(key, relief, imagery)
+        return _shipped_tile(key, relief.sea_floor)
+
+    if "gl" in request.fixturenames:
+        monkeypatch.setattr("monitor.terrain.quadtree.build_tile", build)
 
 
 class Stage:

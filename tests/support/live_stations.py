@@ -11,8 +11,8 @@ import pytest
 from feeds.waveforms import Decoder
 from monitor.config import Config
 from monitor.ingest.messages import Watch
-from monitor.ingest.process import IngestProcess
 from monitor.stations.summary import Summary
+from tests.support.forked import ForkedIngest
 from tests.support.ground_motion import PAIR, counts_of
 from tests.support.miniseed import records, station_xml
 from tests.support.network import Console
@@ -72,7 +72,7 @@ def watch_stations(tmp_path, stack):
             stations={"inventory": str(inventory), **stations},
             alarms={"sound": False, "feed_grace_s": 600},
         )
-        started = StationConsole(stack.enter_context(IngestProcess(Watch(config, 86400))))
+        started = StationConsole(stack.enter_context(ForkedIngest(Watch(config, 86400))))
         started.config = config
         return started
 

@@ -5,16 +5,26 @@ import os
 import shutil
 import socket
 import subprocess
+from collections import deque
 
 import pytest
 
 from tests.support.command import wait_until
 
+_reserved = deque()
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that refuses connections until a server binds it.
+
+    It stays bound here without listening, so that the system gives it to no other worker, even while a server restarts.
+    """
+    _reserved.append(holder := socket.socket())
+    holder.bind(("127.0.0.1", 0))
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    if len(_reserved) > 100:
+        _reserved.popleft().close()
+    return holder.getsockname()[1]
 
 
 class Mosquitto:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import subprocess
 import time
 
 import pytest
@@ -11,10 +10,10 @@ from feeds.delivery import Health
 from monitor.alarms.records import AlarmChange, ShelfChange
 from monitor.config import Config
 from monitor.ingest.messages import Watch
-from monitor.ingest.process import IngestProcess
 from monitor.store.log import Log
 from tests.support.alarms import SITES
-from tests.support.command import QUAKESHADE, wait_until
+from tests.support.command import wait_until
+from tests.support.forked import ForkedCommand, ForkedIngest
 from tests.support.stores import Display, events_in
 
 HUB = """
@@ -32,11 +31,11 @@ def known(path):
         return {(event.preferred, frozenset(event.solutions)) for event in events_in(log)}
 
 
-class HubProcess(subprocess.Popen):
+class HubProcess(ForkedCommand):
     def __init__(self, folder, name, *arguments, **keywords):
         self.store, self.log = folder / f"{name}.sqlite", folder / f"{name}.log"
-        with self.log.open("w") as file:
-            super().__init__([*QUAKESHADE, "serve", *map(str, arguments)], stderr=file, **keywords)
+        self.log.write_text("")
+        super().__init__(["serve", *arguments], self.log, **keywords)
 
     def stop(self):
         self.kill()
@@ -104,7 +103,7 @@ class Network:
         path, feed = self._folder / f"{name}.sqlite", feed or {"source": self._broker.url("out")}
         alarms = {"sound": False, "feed_grace_s": grace_s}
         config = Config(store={"path": path}, sites=SITES, feed=[{**feed, "name": "broker"}], alarms=alarms)
-        console = Console(self._stack.enter_context(IngestProcess(Watch(config, 86400))))
+        console = Console(self._stack.enter_context(ForkedIngest(Watch(config, 86400))))
         console.store = path
         console.until(lambda: console.health("broker").state == "up")
         return console

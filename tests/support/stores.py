@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import NamedTuple
 
 import pytest
 from paho.mqtt.publish import multiple
@@ -90,6 +91,12 @@ def log(store_path):
         yield log
 
 
+class Finished(NamedTuple):
+    returncode: int
+    stdout: str
+    stderr: str
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the command in this process, which is quicker. Gives its status, output and errors."""
@@ -100,7 +107,7 @@ def cli(capsys):
         status = main([str(argument) for argument in arguments])
         if shared_context:
             shared_context.set_current()
-        return status, *capsys.readouterr()
+        return Finished(status, *capsys.readouterr())
 
     handlers = logging.root.handlers[:]
     yield run

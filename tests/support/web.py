@@ -4,7 +4,6 @@ import http.client
 import json
 import os
 import signal
-import subprocess
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,7 +11,8 @@ from typing import NamedTuple
 
 from feeds.report import Report
 from tests.promise.parts.senders import Topic
-from tests.support.command import NO_OPENGL, QUAKESHADE, quakeshade, wait_until
+from tests.support.command import NO_OPENGL, wait_until
+from tests.support.forked import ForkedCommand, run_forked
 from tests.support.mosquitto import Mosquitto, free_port
 
 PASSWORD = "correct horse 电池 staple"
@@ -79,9 +79,7 @@ class WebHub(ExitStack):
     def start(self):
         environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         environment |= NO_OPENGL | {f"XDG_{kind}_HOME": str(self.folder) for kind in ("DATA", "STATE", "CACHE")}
-        with self.log.open("a") as file:
-            command = [*QUAKESHADE, "serve", "--config", self.config, "--web", str(self.port)]
-            self.process = subprocess.Popen(command, stderr=file, env=environment)
+        self.process = ForkedCommand(["serve", "--config", self.config, "--web", self.port], self.log, environment)
 
         def is_up():
             assert self.process.poll() is None, self.log.read_text()
@@ -116,6 +114,6 @@ class WebHub(ExitStack):
         return wait_until(found, "the situation")
 
     def run(self, *arguments):
-        done = quakeshade(*arguments, "--config", self.config)
+        done = run_forked(*arguments, "--config", self.config)
         assert done.returncode == 0, done.stderr
         return done.stdout

@@ -3,9 +3,9 @@ from monitor.alarms.records import AlarmChange
 from monitor.alarms.region import AlarmRegion
 from monitor.config import Config
 from monitor.ingest.messages import CaughtUp, Refused, Watch
-from monitor.ingest.process import IngestProcess
 from tests.support.alarms import SITES, just_now
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.stores import Display, publish, quake
 
 REGION = AlarmRegion(((99, 39), (101, 39), (101, 41), (99, 41)), 3.0, "ann")
@@ -13,7 +13,7 @@ REGION = AlarmRegion(((99, 39), (101, 39), (101, 41), (99, 41)), 3.0, "ann")
 
 def test_a_drawn_region_is_logged_survives_a_restart_and_raises_an_alarm(log, store_path, mosquitto):
     job = Watch(Config(store={"path": store_path}, sites=SITES, feed=[{"source": mosquitto.url("quakes")}]), 3600)
-    with IngestProcess(job) as process:
+    with ForkedIngest(job) as process:
         display = Display(process)
         display.until(lambda: display.seen(CaughtUp))
         process.send(AlarmRegion(((0, 0), (1, 1), (1, 0), (0, 1)), 3.0, "ann"))
@@ -21,7 +21,7 @@ def test_a_drawn_region_is_logged_survives_a_restart_and_raises_an_alarm(log, st
         process.send(REGION)
         wait_until(lambda: AlarmRegion.read(log) == REGION, "the log")
 
-    with IngestProcess(job) as process:
+    with ForkedIngest(job) as process:
         display = Display(process)
         display.until(lambda: display.seen(CaughtUp) and any(one.state == "up" for one in display.seen(Health)))
         assert display.seen(AlarmRegion) == [REGION]

@@ -9,12 +9,12 @@ from monitor.alarms.wire import to_fields
 from monitor.config import Config
 from monitor.ingest.history import history
 from monitor.ingest.messages import CaughtUp, Refused, Replay, Watch
-from monitor.ingest.process import IngestProcess
 from monitor.store.curation import Merge, Pin, Split, Undo
 from monitor.store.event import Change
 from monitor.store.selection import Circle
 from tests.support.alarms import SITES, AlarmHarness, just_now, steps
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.stores import T0, Display, publish, quake, receive, saved
 
 X, Y = ("a", "x", False), ("b", "y", False)
@@ -28,7 +28,7 @@ def test_a_display_commands_and_a_restart_and_a_replay_show_it_again(log, store_
     config = configured(store_path, mosquitto.url("quakes"), output=[{"url": webhook.url}], feed_grace_s=600)
     webhook.open.clear()
     log.import_([quake("file:later", just_now() + 500, magnitude=1.0)], time.time)
-    with IngestProcess(Watch(config, 3600)) as process:
+    with ForkedIngest(Watch(config, 3600)) as process:
         display = Display(process)
         display.until(lambda: display.seen(CaughtUp) and any(one.state == "up" for one in display.seen(Health)))
         publish(mosquitto, [quake("a:x", just_now() - 60, magnitude=7.0), quake("b:y", just_now(), 500)])
@@ -52,7 +52,7 @@ def test_a_display_commands_and_a_restart_and_a_replay_show_it_again(log, store_
     assert [one.kind for one in log.actions()] == ["merge", "split", "undo", "pin"]
     logged, posted = display.seen(AlarmChange | ShelfChange), len(webhook.posts)
 
-    with IngestProcess(Watch(config, 3600)) as process:
+    with ForkedIngest(Watch(config, 3600)) as process:
         display = Display(process)
         display.next(CaughtUp)
         again = display.seen(AlarmChange | ShelfChange)
@@ -61,7 +61,7 @@ def test_a_display_commands_and_a_restart_and_a_replay_show_it_again(log, store_
         assert [one.event.preferred.event_id for one in display.seen(Change) if one.key == key] == ["x"]
         wait_until(lambda: len(webhook.posts) > posted, "the step that the webhook had not taken")
     posted = len(webhook.posts)
-    with IngestProcess(Replay(config)) as process:
+    with ForkedIngest(Replay(config)) as process:
         display = Display(process)
         display.next(CaughtUp)
         process.send(Undo("ann"))
@@ -82,7 +82,7 @@ def test_a_replay_of_files_has_the_alarms_that_they_would_raise(tmp_path):
 
 
 def test_a_full_disk_is_an_alarm_that_is_logged_once_there_is_room(log, store_path, mosquitto):
-    with IngestProcess(Watch(configured(store_path, mosquitto.url("quakes"), feed_grace_s=600), 0)) as process:
+    with ForkedIngest(Watch(configured(store_path, mosquitto.url("quakes"), feed_grace_s=600), 0)) as process:
         display = Display(process)
         wait_until(lambda: [one.state for one in Journal(log).healths()] == ["connecting", "up"], "the feed")
         roomy = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
@@ -104,7 +104,7 @@ def test_after_a_long_stop_what_was_open_clears_and_what_was_missed_is_silent(lo
     harness.wait(60)
     Journal(log).exchange(harness.history)
     receive(log, quake("a:missed", just_now() - 600, magnitude=7.0), at=time.time() - 590)
-    with IngestProcess(Watch(configured(store_path), 3600)) as process:
+    with ForkedIngest(Watch(configured(store_path), 3600)) as process:
         display = Display(process)
         display.until(lambda: len(display.seen(AlarmChange)) == 5)
     assert [(one.alarm.id, one.what, one.sounds) for one in display.seen(AlarmChange)[2:]] == [

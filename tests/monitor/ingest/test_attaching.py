@@ -5,12 +5,12 @@ from contextlib import closing
 from monitor.config import Config
 from monitor.config.store import StoreSection
 from monitor.ingest.messages import CaughtUp, Refused, Watch
-from monitor.ingest.process import IngestProcess
 from monitor.store.attachments import steps_for
 from monitor.store.event import Change
 from monitor.store.evidence_log import EvidenceLog
 from tests.support.command import wait_until
 from tests.support.evidence import attach, held, remove
+from tests.support.forked import ForkedIngest
 from tests.support.stores import T0, Display, quake, receive
 
 
@@ -19,7 +19,7 @@ def test_a_watch_applies_evidence_before_it_is_logged_and_has_it_again_after_a_r
     recent, old = quake("a:recent", now - T0 - 600), quake("a:old", now - T0 - 30 * 86400)
     receive(log, old, at=old.origin_time)
     receive(log, recent, at=recent.origin_time)
-    with IngestProcess(job) as process:
+    with ForkedIngest(job) as process:
         display = Display(process)
         display.next(CaughtUp)
         with closing(sqlite3.connect(store_path)) as other:
@@ -41,7 +41,7 @@ def test_a_watch_applies_evidence_before_it_is_logged_and_has_it_again_after_a_r
         assert (change.event.preferred, held(change.event), change.backfill) == (old, [("z", 7)], True)
         assert len(display.seen(Change)) == 5
 
-    with IngestProcess(job) as process:
+    with ForkedIngest(job) as process:
         process.send(attach(recent, "y", 6, fetched=True))
         display = Display(process)
         display.next(CaughtUp)

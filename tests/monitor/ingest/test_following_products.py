@@ -8,13 +8,13 @@ import pytest
 from feeds.delivery import Health
 from monitor.config import Config
 from monitor.ingest.messages import Watch
-from monitor.ingest.process import IngestProcess
 from monitor.ingest.products import MOST_FOLLOWED
 from monitor.store.attachments import Remove
 from monitor.store.event import Change
 from monitor.store.evidence_log import EvidenceLog
 from tests.support.agencies import Quake
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.shaking import fault, rupture_json
 from tests.support.stores import Display
 from tests.support.usgs import FELT_1KM, RUPTURE, STATIONS, UsgsSite, channel, collection, felt_box, instrument
@@ -27,7 +27,7 @@ SHAKEMAP = {RUPTURE: FAULT, STATIONS: collection(instrument("A", channel("HNE", 
 def watch_of(store_path):
     def job(server, **tables):
         feed = {"source": "usgs", "address": server.url, "interval_s": 0.1}
-        return IngestProcess(Watch(Config(store={"path": store_path}, feed=[feed], **tables), history_s=3600))
+        return ForkedIngest(Watch(Config(store={"path": store_path}, feed=[feed], **tables), history_s=3600))
 
     return job
 

@@ -12,7 +12,8 @@ from monitor.ingest.history import history
 from monitor.ingest.messages import CaughtUp, Epicentres, Failure, Replay, Watch
 from monitor.ingest.process import IngestProcess
 from monitor.store.event import Change
-from tests.support.command import quakeshade, wait_until
+from tests.support.command import wait_until
+from tests.support.forked import run_forked
 from tests.support.stores import T0, Display, publish, quake, receive, saved
 
 
@@ -72,11 +73,13 @@ def test_a_watch_sends_what_was_known_then_what_feeds_and_other_processes_add(lo
         live = display.next(Change)
         assert (live.key, len(live.event.solutions), live.backfill) == (known.key, 2, False)
 
-        quakeshade("import", saved(tmp_path / "more.jsonl", quake("c:late", 500)), "--store", store_path, check=True)
+        assert not run_forked(
+            "import", saved(tmp_path / "more.jsonl", quake("c:late", 500)), "--store", store_path
+        ).returncode
         late = display.next(Change)
         assert (late.event.preferred.event_id, late.backfill) == ("late", True)
 
-        quakeshade("store", "merge", "known", "late", "--store", store_path, check=True)
+        assert not run_forked("store", "merge", "known", "late", "--store", store_path).returncode
         gone, merged = display.next(Change), display.next(Change)
         assert (gone.key, gone.event, merged.key, len(merged.event.solutions)) == (late.key, None, known.key, 3)
 

@@ -7,16 +7,16 @@ from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.ingest.messages import Failure, Watch
-from monitor.ingest.process import IngestProcess
 from monitor.ingest.service import open_feeds
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.stores import T0, Display, publish, quake
 
 
 @pytest.mark.parametrize("then", ["space is freed", "it is started again"])
 def test_a_full_disk_is_a_visible_fault_and_acknowledges_nothing(log, store_path, mosquitto, then):
     job = Watch(Config(store={"path": store_path}, feed=[{"source": mosquitto.url("quakes")}]), 0)
-    with IngestProcess(job) as process:
+    with ForkedIngest(job) as process:
         display = Display(process)
         display.until(lambda: any(health.state == "up" for health in display.seen(Health)))
         roomy = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
@@ -32,14 +32,14 @@ def test_a_full_disk_is_a_visible_fault_and_acknowledges_nothing(log, store_path
         if then == "space is freed":
             resource.prlimit(process.pid, resource.RLIMIT_FSIZE, roomy)
             assert display.next(Failure) == Failure("")
-    with IngestProcess(job):
+    with ForkedIngest(job):
         wait_until(lambda: log.last_seq == 50, "every report")
 
 
 def test_old_messages_go_and_their_reports_stay(log, store_path):
     log.receive([Delivery("feed", b"old", (quake("a:x"),))], T0)
     log.receive([Delivery("feed", b"new", (quake("a:y"),))], WallClock().now() - 86400)
-    with IngestProcess(Watch(Config(store={"path": store_path, "keep_messages_days": 2}), 0)):
+    with ForkedIngest(Watch(Config(store={"path": store_path, "keep_messages_days": 2}), 0)):
         wait_until(lambda: log.payload(1) is None, "the old message to go")
     assert (log.payload(2), log.last_seq) == (b"new", 2)
 

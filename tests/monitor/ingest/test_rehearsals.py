@@ -10,10 +10,10 @@ from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.drill.scenario import Scenario
 from monitor.ingest.messages import CaughtUp, Replay, Watch
-from monitor.ingest.process import IngestProcess
 from monitor.ui.console import Console
 from tests.support.alarms import SITES, just_now
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.stores import Display, publish, quake, saved
 
 
@@ -24,12 +24,12 @@ def test_only_the_real_alarm_reaches_a_group_and_a_command(tmp_path, store_path,
     config = Config(store={"path": store_path}, sites=SITES, feed=[{"source": mosquitto.url("quakes")}], alarms=alarms)
 
     fresh = saved(tmp_path / "quakes.jsonl", quake("file:x", just_now(), magnitude=7.1))
-    with IngestProcess(Replay(config, (fresh,))) as process:
+    with ForkedIngest(Replay(config, (fresh,))) as process:
         display = Display(process)
         display.next(CaughtUp)
         assert display.seen(AlarmChange)[0].what == "raised"
 
-    with IngestProcess(Watch(config, 3600)) as process:
+    with ForkedIngest(Watch(config, 3600)) as process:
         display, skipped_s = Display(process), 0
         display.until(lambda: display.seen(CaughtUp) and any(one.state == "up" for one in display.seen(Health)))
         console = Console(config, process, WallClock(), lambda: time.monotonic() + skipped_s)

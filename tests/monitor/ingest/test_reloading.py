@@ -11,11 +11,11 @@ from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
 from monitor.config import Config, read_config
 from monitor.ingest.messages import Watch
-from monitor.ingest.process import IngestProcess
 from monitor.ingest.reloading import SHORTENED_S, Reloader
 from monitor.ui.console import Console
 from tests.support.alarms import just_now
 from tests.support.command import wait_until
+from tests.support.forked import ForkedIngest
 from tests.support.places import GIS_FILES, save_places, save_workbook
 from tests.support.stores import publish, quake
 
@@ -34,7 +34,7 @@ def test_a_watch_and_its_display_follow_saved_files_and_keep_the_old_ones_for_a_
         f'[alarms]\nsound = false\nfeed_grace_s = 600\noutput = [{{url = "{webhook.url}"}}]\n'
     )
     config = read_config(file)
-    with IngestProcess(Watch(config, 3600, file)) as process:
+    with ForkedIngest(Watch(config, 3600, file)) as process:
         console = Console(config, process, WallClock(), time.monotonic)
 
         def until(holds, what):

@@ -7,7 +7,6 @@ from monitor.config.sites import Site
 from monitor.shaking import landslides as module
 from monitor.shaking.landslides import coverage, landslides
 from monitor.terrain.slope import Block, Slopes
-from tests.support.command import quakeshade
 from tests.support.ground import KnownMap, consequences, dem_file
 from tests.support.layers import feature, geojson
 from tests.support.shaking import WGS84, quake, reference
@@ -129,14 +128,12 @@ def test_past_its_limit_it_assesses_the_hardest_shaken_ground_and_says_so(tmp_pa
     assert "too large" in found.problems[0]
 
 
-def test_tiles_count_once_they_are_cached_and_none_is_fetched(tmp_path, tile_server):
+def test_tiles_count_once_they_are_cached_and_none_is_fetched(cli, tmp_path, tile_server):
     server, shaking = tile_server(), strong(103.1, 31.1, 103.3, 31.2)
     terrain, config = {"tiles": server.url, "cache": tmp_path / "tiles"}, tmp_path / "room.toml"
     config.write_text(f"[terrain]\ntiles = '{server.url}'\ncache = 'tiles'")
     for zoom, fine_enough in ((8, False), (10, True)):
-        assert not quakeshade(
-            "tiles", "--config", config, "--region", "103,31,103.4,31.3", "--max-zoom", zoom
-        ).returncode
+        assert not cli("tiles", "--config", config, "--region", "103,31,103.4,31.3", "--max-zoom", zoom).returncode
         server.asked.clear()
         found = assess(shaking, **terrain)
         assert (found.assessed, server.asked) == (fine_enough, [])

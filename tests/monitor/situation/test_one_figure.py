@@ -57,9 +57,12 @@ def observations_file(dice, path):
     return path
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(15))
 def test_every_view_gives_the_same_intensity(seed, cli, monkeypatch, tmp_path):
-    """A third of the cases have aftershocks, which `predict` cannot be given, and a third have observations."""
+    """A third of the cases have aftershocks, which `predict` cannot be given, and a third have observations.
+
+    Each of these meets each model once.
+    """
     dice, model = random.Random(seed), MODELS[seed % len(MODELS)]
     has_aftershocks, is_observed = seed % 3 == 1, seed % 3 == 2
     places = [{"name": f"S{number}", **away(dice.uniform(0, 360), dice.uniform(15, 120))} for number in range(4)]

@@ -16,7 +16,6 @@ from monitor.report.wording import stated_size
 from monitor.shaking.tsunami import tsunami_potential
 from monitor.store.event import Change
 from monitor.ui import words
-from tests.support.command import quakeshade
 from tests.support.earthquakes import GAIN, START, Records, Source
 from tests.support.miniseed import channel_xml, records, station_xml
 from tests.support.stores import quake
@@ -34,8 +33,8 @@ def files(tmp_path_factory):
     return "stations", folder / "a.mseed", "--inventory", folder / "a.xml"
 
 
-def test_the_command_detects_only_when_asked(files):
-    without, asked = (json.loads(quakeshade(*files, *more, "--format", "json").stdout) for more in ([], ["--detect"]))
+def test_the_command_detects_only_when_asked(cli, files):
+    without, asked = (json.loads(cli(*files, *more, "--format", "json").stdout) for more in ([], ["--detect"]))
     origins = [one for one in asked["alerts"] if one["kind"] == "origin"]
     assert [one for one in asked["alerts"] if one["kind"] == "shaking"] == without["alerts"]
     assert [one["time"] for one in asked["alerts"]] == sorted(one["time"] for one in asked["alerts"])
@@ -45,8 +44,8 @@ def test_the_command_detects_only_when_asked(files):
     assert last["magnitude"] == pytest.approx(6.6, abs=0.3) and last["at_least"]
 
 
-def test_the_table_says_whose_it_is(files):
-    assert "Our own detection: at least M6." in quakeshade(*files, "--detect").stdout
+def test_the_table_says_whose_it_is(cli, files):
+    assert "Our own detection: at least M6." in cli(*files, "--detect").stdout
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from monitor.alarms.journal import Journal
 from monitor.alarms.outputs.tones import samples
 from monitor.store.evidence_log import EvidenceLog
 from monitor.store.log import Log
-from tests.support.command import quakeshade, wait_until
+from tests.support.command import wait_until
 from tests.support.evidence import survey_file
+from tests.support.forked import run_forked
 from tests.support.stores import T0, events_in, name_of, publish, quake, receive, saved
 
 CONFIG = """
@@ -52,7 +53,7 @@ def test_a_watch_with_an_alarm_a_rewind_an_interruption_and_a_drill(tmp_path, op
     operator.sees("LIVE", "Events so far: 0", "0 unacknowledged")
     wait_until(lambda: ": connected" in operator.log.read_text(), "the feed")
     small = [quake(f"net:{n}", time.time() - T0 - 3000 + 100 * n, 300 + 40 * n, magnitude=2.5) for n in range(3)]
-    published = quakeshade(
+    published = run_forked(
         "publish", saved(tmp_path / "small.jsonl", *small), "--to", mosquitto.url("quakes"), "--speed", "max"
     )
     assert published.returncode == 0, published.stderr
@@ -176,7 +177,7 @@ def test_the_mouse_moves_the_camera_and_a_restart_finds_the_screen_as_it_was_lef
 
 
 def test_the_demo_pauses_steps_and_runs_to_its_end(open_window):
-    operator = open_window("demo")
+    operator = open_window("demo", "--size", "640x400")
     operator.sees("REPLAY", "Events so far: 1")
     operator.press("space")
     operator.sees("Paused")

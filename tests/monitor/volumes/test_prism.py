@@ -1,7 +1,5 @@
 """The meshes as the GPU gets them: closed, wound outward, and round the ground."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 import shapely
@@ -35,9 +33,9 @@ def meshes(footprint, bounds):
 
 def assert_closed(triangles):
     """Every edge is run as often one way as the other, which is both closure and consistent winding."""
-    edges = Counter(map(tuple, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
-    assert edges
-    assert edges == Counter({(end, start): count for (start, end), count in edges.items()})
+    start, end = triangles.ravel().astype(np.int64), triangles[:, [1, 2, 0]].ravel().astype(np.int64)
+    assert len(start)
+    np.testing.assert_array_equal(np.sort(start << 32 | end), np.sort(end << 32 | start))
 
 
 def welded(places, triangles):

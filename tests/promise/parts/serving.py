@@ -14,6 +14,7 @@ from monitor.store.log import Log
 from tests.promise.parts.patience import eventually
 from tests.promise.parts.sites import SITES, revised
 from tests.support.command import QUAKESHADE
+from tests.support.forked import ForkedCommand
 from tests.support.mosquitto import free_port
 from tests.support.stores import events_in
 
@@ -45,11 +46,15 @@ class Serve:
         }
         self.config.write_text("".join(f"{name} = {_toml(table)}\n" for name, table in tables.items()))
 
-    def start(self):
+    def start(self, cold=False):
+        """A `cold` one has yet to load its libraries, as after a reboot."""
         self._port = free_port()
         arguments = ["serve", "--config", self.config, "--metrics", str(self._port)]
-        with self.log.open("a") as file:
-            self.process = subprocess.Popen([*QUAKESHADE, *arguments], stderr=file, env=self._environment)
+        if cold:
+            with self.log.open("a") as file:
+                self.process = subprocess.Popen([*QUAKESHADE, *arguments], stderr=file, env=self._environment)
+        else:
+            self.process = ForkedCommand(arguments, self.log, self._environment)
         return self
 
     def up(self, *feeds):

@@ -1,5 +1,4 @@
 import json
-import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,7 +8,8 @@ from paho.mqtt.publish import single
 from feeds.formats.native import encode
 from monitor.alarms.journal import Journal
 from tests.support.alarms import just_now
-from tests.support.command import QUAKESHADE, wait_until
+from tests.support.command import wait_until
+from tests.support.forked import ForkedCommand
 from tests.support.stores import T0, cancellation, publish, quake, saved
 
 CONFIG = """
@@ -35,15 +35,10 @@ def test_a_night_in_the_control_room(tmp_path, log, mosquitto, published, webhoo
     @contextmanager
     def serving(grace_s):
         config.write_text(CONFIG.format(grace_s=grace_s, **addresses))
-        with (
-            errors.open("w") as file,
-            subprocess.Popen([*QUAKESHADE, "serve", "--config", config], stderr=file) as serve,
-        ):
-            try:
-                wait_until(lambda: ": connected" in errors.read_text() or serve.poll() is not None, "serve")
-                yield serve
-            finally:
-                serve.kill()
+        errors.write_text("")
+        with ForkedCommand(["serve", "--config", config], errors) as serve:
+            wait_until(lambda: ": connected" in errors.read_text() or serve.poll() is not None, "serve")
+            yield serve
 
     def alarms(*arguments):
         status, output, messages = cli("alarms", *arguments, "--config", config)

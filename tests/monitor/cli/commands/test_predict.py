@@ -12,13 +12,17 @@ def site(azimuth_deg, km):
     return "--site", "{},{}".format(*away(azimuth_deg, km))
 
 
-def predicted(*arguments):
-    result = quakeshade("predict", *EVENT, *arguments, "--format", "json")
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
+@pytest.fixture
+def predicted(cli):
+    def run(*arguments):
+        result = cli("predict", *EVENT, *arguments, "--format", "json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return run
 
 
-def test_json_has_one_object_a_site_and_null_where_no_wave_arrives():
+def test_json_has_one_object_a_site_and_null_where_no_wave_arrives(predicted):
     near, antipode = predicted(*site(90, 75), "--site", "-143,-37.2", "--model", "allen2012")
     figures = [near[key] for key in ("distance_km", "p_s", "s_s", "intensity")]
     assert figures == pytest.approx([75, 13.035, 22.501, 6.02], abs=0.01)
@@ -34,7 +38,7 @@ def test_the_table_lists_nearby_towns_the_zones_and_the_limits():
     assert "Beyond 300 km, allen2012 is extrapolated." in text
 
 
-def test_the_configuration_gives_sites_and_the_model_and_flags_override_it(tmp_path):
+def test_the_configuration_gives_sites_and_the_model_and_flags_override_it(cli, predicted, tmp_path):
     path = tmp_path / "quakeshade.toml"
     path.write_text(
         '[sites]\nplaces = [{name = "[red]Dam", longitude = 37, latitude = 37.6}]\n'
@@ -44,23 +48,23 @@ def test_the_configuration_gives_sites_and_the_model_and_flags_override_it(tmp_p
     (across,) = predicted("--config", path, "--strike", "90")
     assert (along["name"], along["scale"]) == ("[red]Dam", "china")
     assert along["intensity"] > across["intensity"]
-    assert "[red]Dam" in quakeshade("predict", *EVENT, "--config", path).stdout
+    assert "[red]Dam" in cli("predict", *EVENT, "--config", path).stdout
     assert predicted("--config", path, "--model", "jma")[0]["scale"] == "shindo"
 
 
-def test_with_estimates_off_it_prints_times_alone(tmp_path):
+def test_with_estimates_off_it_prints_times_alone(cli, tmp_path):
     path = tmp_path / "quakeshade.toml"
     path.write_text("[shaking]\nestimates = false\n")
-    text = " ".join(quakeshade("predict", *EVENT, *site(90, 75), "--config", path).stdout.split())
+    text = " ".join(cli("predict", *EVENT, *site(90, 75), "--config", path).stdout.split())
     assert text.endswith("75.0 13.0 22.5 - Estimates of shaking are switched off in the configuration.")
 
 
-def test_shaking_follows_a_supplied_rupture(tmp_path):
+def test_shaking_follows_a_supplied_rupture(cli, predicted, tmp_path):
     path = tmp_path / "rupture.json"
     path.write_text(rupture_json(fault([away(0, 0), away(0, 100)])))
     along, across = predicted("--model", "allen2012", "--rupture", path, *site(0, 100), *site(90, 100))
     assert (along["intensity"], across["intensity"]) == pytest.approx((8.19, 5.24), abs=0.01)
-    assert "from the epicentre" not in quakeshade("predict", *EVENT, "--rupture", path).stdout
+    assert "from the epicentre" not in cli("predict", *EVENT, "--rupture", path).stdout
 
 
 def test_another_earthquakes_rupture_is_questioned(cli, tmp_path):
@@ -92,7 +96,7 @@ def test_the_range_is_explained_when_only_a_zone_passes_it(cli):
         (("--epicentre", "-130,-50"), 1, "give --site"),
     ],
 )
-def test_bad_input_gets_one_line(arguments, status, words):
-    result = quakeshade("predict", *EVENT, *arguments)
+def test_bad_input_gets_one_line(cli, arguments, status, words):
+    result = cli("predict", *EVENT, *arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (status, "", 1)
     assert words in result.stderr

@@ -17,13 +17,13 @@ from tests.support.tiles import hills_m
 
 
 @pytest.fixture
-def render(tmp_path):
+def render(gl, cli, tmp_path):
     """Runs the command, and gives the picture and the positions. The shipped layers are off: they are slow to load."""
     (config := tmp_path / "plain.toml").write_text("map.built_in = []\nshaking.estimates = false")
 
     def run(*arguments, size="320x180"):
         files = "-o", tmp_path / "out.png", "--positions", tmp_path / "out.npy"
-        done = quakeshade("render", *files, "--size", size, "--config", config, *arguments)
+        done = cli("render", *files, "--size", size, "--config", config, *arguments)
         assert (done.returncode, done.stdout) == (0, ""), done.stderr
         with Image.open(tmp_path / "out.png") as picture:
             return SimpleNamespace(picture=np.asarray(picture), positions=np.load(tmp_path / "out.npy"))
@@ -63,12 +63,12 @@ def test_the_camera_is_as_stated_and_positions_have_true_heights(render, tmp_pat
     assert_seen_from(shot, Camera(-70.5, -32.5, 5000, 300, -55, 6000))
 
 
-def test_bare_pictures_and_positions_have_true_heights_unless_a_factor_is_set(render, tmp_path):
+def test_bare_pictures_and_positions_have_true_heights_unless_a_factor_is_set(cli, render, tmp_path):
     view = "--camera", "103.4,31.1,500,0,-50"
     true = render("--bare", "--exaggeration", 1, *view)
     np.testing.assert_array_equal(render(*view).positions, true.positions)
     files = "-o", tmp_path / "bare.png", "--config", tmp_path / "plain.toml"
-    assert quakeshade("render", *files, "--size", "320x180", "--bare", *view).returncode == 0
+    assert cli("render", *files, "--size", "320x180", "--bare", *view).returncode == 0
     with Image.open(tmp_path / "bare.png") as bare:
         assert (np.asarray(bare) == true.picture).all()
 
@@ -117,23 +117,23 @@ def test_a_picture_of_a_fresh_mainshock_is_centred_on_it_and_a_later_one_on_all_
     assert render(both, "--at", "2023-11-14T23:00").positions[90, 160, :2] == pytest.approx(between, abs=0.03)
 
 
-def test_a_wall_picture_has_the_band_and_a_walls_configuration_still_gives_the_map_alone(tmp_path):
+def test_a_wall_picture_has_the_band_and_a_walls_configuration_still_gives_the_map_alone(gl, cli, tmp_path):
     catalog = saved(tmp_path / "a.jsonl", quake("eew:a", magnitude=7, warning=True, serial=1))
     (config := tmp_path / "wall.toml").write_text("map.built_in = []\ndisplay.wall = true")
 
     def has_band(*flags):
-        done = quakeshade("render", catalog, "--config", config, "--size", "320x180", "-o", tmp_path / "a.png", *flags)
+        done = cli("render", catalog, "--config", config, "--size", "320x180", "-o", tmp_path / "a.png", *flags)
         assert done.returncode == 0, done.stderr
         with Image.open(tmp_path / "a.png") as picture:
             return np.ptp(np.asarray(picture)[14:42, 1], axis=0).max() == 0
 
     assert has_band("--wall") and not has_band()
-    assert quakeshade("render", catalog, "--wall", "--bare", "-o", tmp_path / "a.png").returncode == 2
+    assert cli("render", catalog, "--wall", "--bare", "-o", tmp_path / "a.png").returncode == 2
 
 
-def test_a_moment_before_the_first_report_is_pointed_out(tmp_path):
+def test_a_moment_before_the_first_report_is_pointed_out(gl, cli, tmp_path):
     catalog = saved(tmp_path / "a.jsonl", quake("net:a"))
-    done = quakeshade("render", catalog, "--at", "2023-11-14T22:13+08:00", "--size", "64x64", "-o", tmp_path / "a.png")
+    done = cli("render", catalog, "--at", "2023-11-14T22:13+08:00", "--size", "64x64", "-o", tmp_path / "a.png")
     assert (done.returncode, "the first report is of 2023-11-14T22:13:20" in done.stderr) == (0, True)
 
 

@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from tests.support.command import QUAKESHADE, quakeshade, wait_until
+from tests.support.command import QUAKESHADE, wait_until
+from tests.support.forked import ForkedCommand
 from tests.support.stores import events_in, publish, quake
 
 
@@ -15,11 +16,14 @@ def serve(store_path, mosquitto, tmp_path):
     """Starts `serve` and returns once it has subscribed."""
     started = []
 
-    def start():
+    def start(cold=False):
         errors = tmp_path / f"serve{len(started)}.log"
+        arguments = ["serve", "--feed", mosquitto.url("quakes"), "--store", store_path]
         with errors.open("w") as file:
-            arguments = ["serve", "--feed", mosquitto.url("quakes"), "--store", store_path]
-            started.append(process := subprocess.Popen([*QUAKESHADE, *arguments], stderr=file))
+            process = (
+                subprocess.Popen([*QUAKESHADE, *arguments], stderr=file) if cold else ForkedCommand(arguments, errors)
+            )
+        started.append(process)
         wait_until(lambda: ": connected" in errors.read_text() or process.poll() is not None, "serve to connect")
         assert process.poll() is None, errors.read_text()
         process.errors = errors
@@ -60,14 +64,14 @@ def test_twenty_kills_and_a_broker_restart_lose_and_double_nothing(serve, log, m
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_it_is_readable_while_it_runs_and_stops_cleanly(serve, log, store_path, mosquitto, number):
-    process = serve()
+def test_it_is_readable_while_it_runs_and_stops_cleanly(cli, serve, log, store_path, mosquitto, number):
+    process = serve(cold=True)
     publish(mosquitto, [b"<not a quake", quake("net:good")])
     wait_until(lambda: log.last_seq, "the report")
-    assert "good" in quakeshade("events", "--store", store_path).stdout
-    [_, rejected] = quakeshade("store", "messages", "--rejected", "--store", store_path).stdout.splitlines()
+    assert "good" in cli("events", "--store", store_path).stdout
+    [_, rejected] = cli("store", "messages", "--rejected", "--store", store_path).stdout.splitlines()
     assert mosquitto.url("quakes") in rejected
-    assert quakeshade("store", "messages", rejected.split()[0], "--store", store_path).stdout == "<not a quake"
+    assert cli("store", "messages", rejected.split()[0], "--store", store_path).stdout == "<not a quake"
     process.send_signal(number)
     assert process.wait(90) == 0
     assert "Traceback" not in process.errors.read_text()

@@ -1,0 +1,16 @@
+"""What the fork server loads once for all its processes. It must start no thread."""
+
+import gc
+
+import monitor.ingest.history
+import monitor.ingest.service  # noqa: F401
+import tests.support.forked  # noqa: F401
+from monitor.alarms.rules import Rules
+from monitor.cli import _build
+from monitor.config import Config
+from monitor.terrain import shipped
+
+_build()
+shipped.turkiye()
+Rules(Config(), []).warm_up()
+gc.freeze()
