@@ -26,12 +26,36 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+SLOWEST = (
+    "monitor/ui/test_window.py",
+    "monitor/ingest/test_hub.py",
+    "monitor/render/",
+    "promise/",
+    "test_",
+    "monitor/web/",
+    "monitor/ingest/",
+    "deploy/",
+    "monitor/ui/",
+    "monitor/cli/",
+    "nights/",
+    "monitor/alarms/",
+    "feeds/transports/",
+)
+"""These go first, so that no worker is left with a long file at the end."""
+
+
+def place_in_the_run(item):
+    path = item.nodeid.removeprefix("tests/")
+    return next((place for place, start in enumerate(SLOWEST) if path.startswith(start)), len(SLOWEST))
+
 
 def pytest_addoption(parser):
     parser.addoption("--shared", action="store_true", help="also run the tests on the real files in ../shared")
 
 
 def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        items.sort(key=place_in_the_run)
     if not config.getoption("--shared"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("shared")])
         items[:] = [item for item in items if not item.get_closest_marker("shared")]

@@ -16,7 +16,8 @@ from tests.nights.oracle import judge
 from tests.nights.script import OUTPUTS, Ending
 from tests.nights.tally import Tally, timeline
 
-NIGHTS = 300
+SEEDS = [*range(120), 158]
+"""The last is the first night that shows one of the old defects. The benchmark plays 10,000."""
 ROOT = Path(__file__).resolve().parents[2]
 MIXED = [
     *(f"scenarios: {scenario}" for scenario in SCENARIOS),
@@ -35,7 +36,7 @@ MIXED = [
 @pytest.fixture(scope="module")
 def tally():
     tally = Tally()
-    for night in map(generate, range(NIGHTS)):
+    for night in map(generate, SEEDS):
         lives = play(night)
         tally.add(night, lives, judge(night, lives))
     return tally
@@ -56,8 +57,8 @@ def test_the_nights_hold_each_kind_of_trouble(tally):
 
 
 def test_alarms_were_due_and_the_watch_was_killed(tally):
-    assert tally.counts["alarms due"] > 1.5 * NIGHTS
-    assert tally.counts["restarts after kill -9"] > NIGHTS / 2
+    assert tally.counts["alarms due"] > 1.5 * len(SEEDS)
+    assert tally.counts["restarts after kill -9"] > len(SEEDS) / 2
 
 
 def test_a_seed_always_gives_the_same_night():

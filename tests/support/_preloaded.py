@@ -2,15 +2,14 @@
 
 import gc
 
+import monitor.cli.commands.serve
 import monitor.ingest.history
 import monitor.ingest.service  # noqa: F401
 import tests.support.forked  # noqa: F401
 from monitor.alarms.rules import Rules
-from monitor.cli import _build
 from monitor.config import Config
 from monitor.terrain import shipped
 
-_build()
 shipped.turkiye()
 Rules(Config(), []).warm_up()
 gc.freeze()

@@ -29,7 +29,12 @@ def inside(footprint, longitude, latitude):
         return footprint(longitude, latitude)
     if isinstance(footprint, shapely.Geometry):
         shapely.prepare(footprint)
-        return np.any([shapely.intersects_xy(footprint, longitude + turn, latitude) for turn in (-360, 0, 360)], axis=0)
+        west, south, east, north = footprint.bounds
+        found = np.zeros(np.shape(longitude), bool)
+        for turned in (longitude + turn for turn in (-360, 0, 360)):
+            boxed = (west <= turned) & (turned <= east) & (south <= latitude) & (latitude <= north)
+            found[boxed] |= shapely.intersects_xy(footprint, turned[boxed], latitude[boxed])
+        return found
     centre = np.full_like(longitude, footprint.longitude), np.full_like(latitude, footprint.latitude)
     azimuth, _, distance = GEOD.inv(*centre, longitude, latitude)
     angle = np.radians(azimuth - footprint.azimuth_deg)

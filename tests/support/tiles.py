@@ -1,5 +1,6 @@
 """A tile server on loopback, with made-up ground."""
 
+import functools
 import io
 from types import SimpleNamespace
 
@@ -36,6 +37,11 @@ def places(zoom, x, y):
     return 360 * across - 180, np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * down))))
 
 
+@functools.lru_cache(500)
+def _tile(ground, encode, address):
+    return encode(ground(*places(*address)))
+
+
 @pytest.fixture
 def tile_server(web_server):
     """Call it to start one. Where its `fault(zoom, x, y)` returns an answer, that is sent instead of the tile."""
@@ -44,7 +50,7 @@ def tile_server(web_server):
         def answer(request):
             address = tuple(map(int, request.path.removesuffix(".png").split("/")[1:]))
             server.asked.append(address)
-            return server.fault(*address) or (200, encode(ground(*places(*address))))
+            return server.fault(*address) or (200, _tile(ground, encode, address))
 
         server = SimpleNamespace(url=web_server(answer).url + "/{z}/{x}/{y}.png", asked=[], fault=fault)
         return server

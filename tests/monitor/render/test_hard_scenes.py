@@ -1,5 +1,6 @@
 """Fifteen scenes in which draping by stencil volumes is known to go wrong. docs/draping.md lists them."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -11,9 +12,12 @@ from shapely import affinity
 
 from monitor.seismology.geodesy import Ellipse
 from monitor.terrain.camera import Camera
+from monitor.terrain.dem import Dem
+from monitor.terrain.quadtree import Quadtree
+from monitor.terrain.relief import Relief
 from monitor.volumes.shapes import Fill, Shape, Stroke
 from tests.support import oracle
-from tests.support.gl import TAURUS, notched, write_dem
+from tests.support.gl import TAURUS, Stage, notched, write_dem
 from tests.support.oracle import assert_fills, assert_stroke
 
 RED, BLUE = Fill((0,), (1, 0, 0, 0.5)), Fill((1,), (0, 0.5, 1, 0.5))
@@ -214,8 +218,8 @@ def test_11_a_ring_grows_past_90_degrees_and_uploads_no_mesh(stage):
     assert (stage.cache.counters.mesh_bytes, stage.cache.counters.parameter_bytes) == (0, 64 * (len(radii_m) + 1))
 
 
-@pytest.fixture
-def cliff(new_stage, tmp_path):
+@pytest.fixture(scope="module")
+def cliff_terrain(tmp_path_factory):
     """On the equator: a 70 degree face 550 m high, looking south, and a ridge 1.5 km in front of its western half."""
 
     def height_m(x, y):
@@ -223,7 +227,16 @@ def cliff(new_stage, tmp_path):
         ridge = (500 - np.abs(north_m + 1500) - (east_m + 300).clip(min=0)).clip(min=0)
         return 400 + (north_m * np.tan(np.radians(70))).clip(0, 550) + ridge
 
-    return new_stage(write_dem(tmp_path / "cliff.tif", height_m, 19.95, 0.05, 1e-4, (1000, 1000)))
+    path = write_dem(tmp_path_factory.mktemp("cliff") / "cliff.tif", height_m, 19.95, 0.05, 1e-4, (1000, 1000))
+    with contextlib.closing(Quadtree(Relief([Dem(path)]))) as terrain:
+        yield terrain
+
+
+@pytest.fixture
+def cliff(gl, cliff_terrain):
+    stage = Stage(gl, cliff_terrain)
+    yield stage
+    stage.renderer.release()
 
 
 def metres_from_the_cliff(*points):
