@@ -53,7 +53,9 @@ def explain(error: Exception) -> str:
 
 def plain(text: str) -> str:
     """Make someone else's words one short line that cannot drive a terminal."""
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text[:400]).split())
+    if not (text := text[:400]).isprintable():
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return " ".join(text.split())
 
 
 class Backoff:

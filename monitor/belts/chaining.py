@@ -13,12 +13,14 @@ it in, so one that brought in no other can leave without disturbing the rest.
 """
 
 import heapq
+import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import scipy
 
-from monitor.arrays import Indices
+from monitor.arrays import Array, Indices
 from monitor.belts.event_table import EventTable, extended
 from monitor.config.belts import SequencesSection
 from monitor.seismology import sphere, windows
@@ -28,8 +30,34 @@ _FREE = -1
 _DEPTH_RANGE_KM = 100.0
 _PAIRS_AT_ONCE = 200_000
 _RECENT_ROWS = 256
+_RANKS_AT_ONCE = 1000
 _UNKNOWN_SIZE = -10.0
 """Ranks below every magnitude. Its window is that of M0."""
+
+
+class _Queue:
+    """Holds rows in order of their ranks. Each addition stays in arrays, since it may be a whole catalogue."""
+
+    def __init__(self) -> None:
+        self._heads: list[tuple[Any, int, Iterator[Any]]] = []
+        self._numbers = itertools.count()
+
+    def add(self, *ranks: Array) -> None:
+        """Add the rows in the last of these columns, by all of which they are ordered."""
+        order = np.lexsort(ranks[::-1])
+        parts = (order[start : start + _RANKS_AT_ONCE] for start in range(0, len(order), _RANKS_AT_ONCE))
+        self._push(one for part in parts for one in zip(*(column[part].tolist() for column in ranks), strict=True))
+
+    def drain(self) -> Iterator[int]:
+        """Yield the first row until none is left. More may be added meanwhile."""
+        while self._heads:
+            rank, _, rest = heapq.heappop(self._heads)
+            self._push(rest)
+            yield rank[-1]
+
+    def _push(self, run: Iterator[Any]) -> None:
+        if rank := next(run, None):
+            heapq.heappush(self._heads, (rank, next(self._numbers), run))
 
 
 class Chains:
@@ -48,7 +76,7 @@ class Chains:
         """This counts each sequence's members, and is 0 for an event that is not a mainshock."""
         self.closes = np.zeros(0)
         """Each sequence's domain ends at this time. It is minus infinity for an event that is not a mainshock."""
-        self._queue: list[tuple[float, float, int, int]] = []
+        self._queue = _Queue()
         self._moves: list[tuple[int, Indices, int]] = []
 
     def update(self, added: Indices, removed: Indices) -> list[tuple[int, Indices, int]]:
@@ -59,8 +87,7 @@ class Chains:
             self._remove(row)
         self._offer(added)
         last = None
-        while self._queue:
-            row = heapq.heappop(self._queue)[-1]
+        for row in self._queue.drain():
             if row != last and self._held_at[row] == -np.inf:
                 self._start(row)
             elif row != last and self.mainshock[row] == row:
@@ -122,9 +149,7 @@ class Chains:
         mains = mains[(events.time[mains] - self._foreshock_s <= times.max()) & (self._size[mains] <= below)]
         chord, _ = scipy.spatial.KDTree(self._direction[rows]).query(self._direction[mains])
         waiting = np.r_[rows, mains[chord <= self._reach[mains]]]
-        ranks = (-self._size[waiting], events.time[waiting], events.key[waiting], waiting)
-        for entry in zip(*(column.tolist() for column in ranks), strict=True):
-            heapq.heappush(self._queue, entry)
+        self._queue.add(-self._size[waiting], events.time[waiting], events.key[waiting], waiting)
 
     def _start(self, main: int) -> None:
         alone = np.array([main])

@@ -16,7 +16,9 @@ def extended(column: NDArray[Any], used: int, values: NDArray[Any]) -> NDArray[A
     """Return the column with the values after its first `used` rows. Room grows by an eighth when it runs out."""
     end = used + len(values)
     if end > len(column):
-        column = np.concatenate([column[:used], np.zeros((end + end // 8 + _LEAST_ROOM - used, *column.shape[1:]), column.dtype)])
+        column = np.concatenate(
+            [column[:used], np.zeros((end + end // 8 + _LEAST_ROOM - used, *column.shape[1:]), column.dtype)]
+        )
     column[used:end] = values
     return column
 

@@ -90,8 +90,10 @@ def _counted(counts: Array) -> tuple[Array, Array]:
 def _split(starts: Floats, ends: Floats, counts: Array) -> tuple[Floats, Floats, Array]:
     edges, places = _counted(counts)
     steps = ((ends - starts) / counts[:, None])[edges]
-    starts = starts[edges] + steps * places[:, None]
-    return starts, starts + steps, edges
+    starts = starts[edges]
+    for axis in (0, 1):
+        starts[:, axis] += steps[:, axis] * places
+    return starts, np.add(starts, steps, out=steps), edges
 
 
 def _ranks(classify: Classifier, points: Floats) -> Array:

@@ -18,10 +18,12 @@ STRIDE = 4
 
 def refined(function: Callable[[Floats, Floats], Floats], lattice: Lattice, tolerance: float) -> Floats:
     """Return the function's results, which lie along its first axis. The first of them decides where it is asked."""
-    longitudes, latitudes = lattice.mesh
+    longitudes, latitudes = np.meshgrid(lattice.longitudes, lattice.latitudes, copy=False)
     stride = STRIDE
     start = longitudes[::stride, ::stride], latitudes[::stride, ::stride]
-    values = function(start[0].ravel(), start[1].ravel()).reshape(-1, *start[0].shape)
+    first = function(start[0].ravel(), start[1].ravel()).reshape(-1, *start[0].shape)
+    whole = np.empty((len(first), *lattice.shape))
+    (values := whole[:, ::stride, ::stride])[:] = first
     while (stride := stride // 2) >= 1:
         sharp = np.zeros(2 * np.array(values.shape[1:]) - 1, bool)
         for axis in (0, 1):
@@ -29,14 +31,16 @@ def refined(function: Callable[[Floats, Floats], Floats], lattice: Lattice, tole
             sharp[::2, ::2] |= ~(np.pad(bends, [(axis == 0,) * 2, (axis == 1,) * 2] * np.array(1), "edge") <= tolerance)
         asked = scipy.ndimage.maximum_filter(sharp, 3)
         asked[::2, ::2] = False
-        values = _doubled(_doubled(values, 1), 2)
+        values = whole[:, ::stride, ::stride]
+        _fill_between(values[:, :, ::2], 1)
+        _fill_between(values, 2)
         if asked.any():
             values[:, asked] = function(longitudes[::stride, ::stride][asked], latitudes[::stride, ::stride][asked])
     return values
 
 
-def _doubled(values: Floats, axis: int) -> Floats:
-    values = np.moveaxis(values, axis, 0)
-    more = np.empty((2 * len(values) - 1, *values.shape[1:]))
-    more[::2], more[1::2] = values, (values[:-1] + values[1:]) / 2
-    return np.moveaxis(more, 0, axis)
+def _fill_between(values: Floats, axis: int) -> None:
+    """Give every second place along an axis the mean of its neighbours."""
+    for plane in values:
+        lines = np.moveaxis(plane, axis - 1, 0)
+        lines[1::2] = (lines[:-1:2] + lines[2::2]) / 2
