@@ -123,6 +123,7 @@ def test_a_night_in_the_control_room(tmp_path, log, mosquitto, published, webhoo
         assert [line.split()[3] for line in before.splitlines() if "UNACK" in line] == ["event:eew:A", "event:eew:B"]
         send(shock("usgs:a5", 500, 10, 4.4))
         assert expect("hid shelf")["hidden"] == 2
+        wait_until(lambda: len(Journal(log).recall()) == len(told), "the log, from which the command takes the shelf")
         alarms("unshelve", shelf["id"], "--operator", "bo")
         expect("unshelved shelf")
         send(shock("usgs:a1", 60, 30, 5.1), shock("usgs:a6", 530, 10, 4.4))
