@@ -95,6 +95,12 @@ def share_heap() -> None:
             set_option(*option)
 
 
+def trim_heap() -> None:
+    """Give the system back the heap's free pages. glibc keeps all that lie below the highest block in use."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))
+
+
 def run_at_low_priority(work: Callable[[Request], Result], request: Request) -> Result:
     """Do long work on this thread, and rest from it whenever the process's other threads are busy.
 

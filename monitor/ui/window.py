@@ -10,6 +10,7 @@ from typing import Any
 import pyglet
 from imgui_bundle import imgui
 
+from monitor.background import trim_heap
 from monitor.language import _
 from monitor.ui.acknowledging import Seen
 from monitor.ui.display import Display
@@ -29,6 +30,8 @@ _FRAMES_AFTER_INPUT = 4
 _SAVE_S, _MEASURE_S = 5.0, 1.0
 _REPAINT_S, _LATEST_REPAINT_S = 60.0, 180.0
 """The map is painted from nothing this often, in case the driver has erased it. A countdown may put that off."""
+_TRIM_S = 20.0
+"""Free memory is given back this often. That can take 20 ms, so it is never done during a countdown."""
 _ASLEEP_S = 3.0
 """If the time of day moves this much farther than the ticks, which stop in a suspend, the machine has slept."""
 _NAMES = {"ESCAPE": "Esc", "RETURN": "Enter", "NUM_ENTER": "Enter", "PAGEUP": "PageUp", "PAGEDOWN": "PageDown"}
@@ -52,6 +55,7 @@ class Window:
         self._frames_owed = _FRAMES_AFTER_INPUT
         self._drawn: object = None
         self._drawn_at = self._saved_at = self._measured_at = -math.inf
+        self._trimmed_at = self._console.ticks()
         self._repainted_at, self._clock_gap_s = self._console.ticks(), time.time() - self._console.ticks()
         self._saved = display.preferences.model_copy(deep=True)
         self._closed, self._is_cold, self._was_complete = False, True, False
@@ -102,6 +106,9 @@ class Window:
             self._is_cold = display.warm_up()
         if ticks - self._saved_at > _SAVE_S:
             self._remember()
+        if ticks - self._trimmed_at > _TRIM_S and not any(card.incoming for card in console.situation.cards):
+            self._trimmed_at = ticks
+            trim_heap()
         return due
 
     def is_starting(self) -> bool:

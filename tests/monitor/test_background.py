@@ -1,13 +1,15 @@
 import itertools
+import mmap
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from monitor import background
-from monitor.background import RETRY_S, BackgroundTask, between_frames, right_of_way, run_at_low_priority
+from monitor.background import RETRY_S, BackgroundTask, between_frames, right_of_way, run_at_low_priority, trim_heap
 from tests.support.command import wait_until
 
 
@@ -137,3 +139,14 @@ def test_urgent_work_does_not_pause_and_nor_does_the_work_that_is_ahead_of_it(be
 def test_a_frame_that_waits_for_paused_work_gets_it():
     with right_of_way(), ThreadPoolExecutor(1) as thread:
         assert thread.submit(between_frames, lambda: sum(abs(one) for one in [-1, 2])).result(60) == 3
+
+
+def test_freed_memory_below_a_block_in_use_goes_back_to_the_system():
+    def resident_mb():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+
+    blocks = [b"x" * size for size in [50_000] * 2000]
+    blocks = blocks[::20]
+    before = resident_mb()
+    trim_heap()
+    assert resident_mb() < before - 50
