@@ -76,7 +76,7 @@ class Outside:
         self._pipe, self._commands = deque[bytes](), asyncio.Queue[Command]()
         self._connected = loop.create_future()
         self.sounds = Counter[str]()
-        """This counts how often each alarm has sounded at each priority, or as cancelled."""
+        """This counts how often each alarm has sounded in each step and at each priority."""
 
     @property
     def seconds(self) -> float:
@@ -89,6 +89,7 @@ class Outside:
     async def run(self, link: Link | None = None) -> None:
         """Be the feed's transport, or with no link the supervisor of the waveform process."""
         if link:
+            link.alive()
             self._connected.set_result(link)
         await asyncio.Event().wait()
 
@@ -102,8 +103,7 @@ class Outside:
 
     def answer(self, request: httpx.Request) -> httpx.Response:
         if (step := json.loads(request.content)).get("sounds"):
-            how = "cancelled" if step["what"] == "cancelled" else step["alarm"]["priority"]
-            self.sounds[f"{step['alarm']['id']} {how}"] += 1
+            self.sounds[f"{step['alarm']['id']} {step['what']} as {step['alarm']['priority']}"] += 1
         return httpx.Response(204)
 
     def to_display(self, updates: Iterable[Update]) -> None:

@@ -57,29 +57,29 @@ def day(number: int, start: float, shaking: ShakingSection) -> tuple[list[tuple[
             )
         return report
 
-    def warn(report: Report, how: str) -> Report:
+    def warn(report: Report) -> Report:
         revisions = [replace(one, catalog="eew", agency="EEW") for one in simulated_warning(report)]
         happenings.extend((one.updated_time, one) for one in revisions)
         happenings.extend([(revisions[0].updated_time + 1, ()), (report.origin_time + 40, ("a",))])
-        due.append(f"event:eew:{revisions[0].event_id} {how}")
+        due.append(f"event:eew:{revisions[0].event_id} raised as critical")
         return revisions[-1]
 
     for at in range(SMALL):
         earthquake(f"small{at}", dice.choice(SITES), 1.5, dice.uniform(0, DAY_S - _HOUR_S), dice.uniform(1, 2.9))
     shaken = SITES[number % len(SITES)]
-    warn(main := earthquake("main", shaken, 0.05, 2 * _HOUR_S, 6.7), "critical")
+    warn(main := earthquake("main", shaken, 0.05, 2 * _HOUR_S, 6.7))
     for at in range(AFTERSHOCKS):
         after_s = 2 * _HOUR_S + 200 * 300 ** dice.random()
         earthquake(f"after{at}", shaken, 0.2, after_s, min(2 + dice.expovariate(2.3), 4.5) if at else 4.6)
     for at in range(WARNINGS):
         site = SITES[(number + 2 * at + 2) % len(SITES)]
-        last = warn(report := earthquake(f"warned{at}", site, 0.03, (9 + 4 * at) * _HOUR_S, 6.1), "critical")
+        last = warn(report := earthquake(f"warned{at}", site, 0.03, (9 + 4 * at) * _HOUR_S, 6.1))
     # The last of them is a false alert, which no catalogue lists.
     happenings[:] = [
         one for one in happenings if not getattr(one[1], "event_id", "").endswith(report.event_id) or one[1].warning
     ]
     happenings += [(last.updated_time + 60, replace(last, serial=6, cancelled=True)), (last.updated_time + 70, ("a",))]
-    due.append(f"event:eew:{last.event_id} cancelled")
+    due.append(f"event:eew:{last.event_id} cancelled as critical")
 
     work = ("Alt+J",), ("Alt+N",), ("Alt+M", *f"day {number}", "Enter"), ("a", "a", "a")
     happenings += [(main.origin_time + 900 + 10 * at, keys) for at, keys in enumerate(work)]
