@@ -61,6 +61,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not item.get_closest_marker("shared")]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and a compressed file holds the time at which it was made."""
+    return argname if isinstance(val, bytes) and not val.isascii() else None
+
+
 def pytest_collection_finish():
     """Spare each later garbage collection a walk through all the libraries and tests."""
     gc.freeze()
