@@ -40,6 +40,8 @@ from monitor.ui.status import Mode, WatchStatus
 _UPDATES_A_FRAME, _UPDATES_A_LOADING_FRAME = 200, 1000
 _FREEZE_EVERY = 2000
 """This counts updates. Events hold no cycles, and a search for cycles among 100,000 would stop the screen for 0.3 s."""
+_THAW_EVERY_S = 6 * 3600.0
+"""Other things are frozen with the events, and their cycles are freed only by a search this often."""
 _NOTICE_S = 8.0
 _STALL_S, _STARTING_S = 5.0, 20.0
 """The ingest process may be silent for this long once it has sent something, and before that."""
@@ -105,7 +107,7 @@ class Console:
         """The display changes this when the layer files or the height tiles change."""
         self._unfrozen = 0
         self._notice = "", -math.inf
-        self._forgotten = self.real_now
+        self._forgotten = self._thawed = self.real_now
         self.situation = self.advance(None)
         """This is what `advance` last returned, which is what the screen shows."""
         self._shared.consoles.append(self)
@@ -236,8 +238,18 @@ class Console:
         if self.watching and self.real_now - self._forgotten > self.oldest_s:
             self._forgotten = self.real_now
             self._real.forget(self.real_now - self.oldest_s)
+        if not updates and self.real_now - self._thawed > _THAW_EVERY_S:
+            self._thaw()
         reloaded = [console._follow_reload() for console in self._shared.consoles]
         return bool(updates or rehearsed) or any(reloaded)
+
+    def _thaw(self) -> None:
+        """Free the frozen cycles that are no longer in use, unless a countdown would stop for it."""
+        if not any(card.incoming for card in self.situation.cards):
+            self._thawed = self.real_now
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
 
     def _follow_reload(self) -> bool:
         """Go over to the sites and rules that the alarms now use, once they are ready. A drill keeps its own."""

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -128,3 +130,16 @@ def test_a_switch_hides_the_belts_at_once_while_a_bulk_of_events_holds_their_wor
     room.press()
     assert room.map.scene.delay_s > 1 and room.map.scene.belts.surveyed == 0
     assert room.map.scene.belts.cache.hidden_layers & set(Switch) == {Switch.SEQUENCES}
+
+
+def test_a_cycle_that_was_frozen_with_the_events_is_freed_within_a_day(room):
+    def cycle():
+        pass
+
+    cycle.itself, watched = cycle, weakref.ref(cycle)
+    gc.freeze()
+    del cycle
+    gc.collect()
+    assert watched()
+    room.frame(86400)
+    assert not watched()
