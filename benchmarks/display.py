@@ -30,9 +30,9 @@ from benchmarks.conditioning import revisions
 from benchmarks.ingest import QUAKEML_EVENT, QUAKEML_HEADER
 from feeds.formats.native import encode
 from feeds.report import Report
-from monitor.background import share_heap
 from monitor.clock import WallClock
 from monitor.config import Config
+from monitor.heap import share_heap
 from monitor.ingest.messages import Job, Replay, Watch
 from monitor.ingest.process import IngestProcess
 from monitor.render.context import open_context

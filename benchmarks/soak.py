@@ -27,7 +27,7 @@ from benchmarks.soak_parts import Cable, Member
 from benchmarks.soak_promise import PHONES_S, Outage, Warnings, outputs_of
 from feeds.report import Report
 from monitor import data
-from monitor.background import share_interpreter
+from monitor.pacing import share_interpreter
 from monitor.store.log import Log
 from tests.promise.parts.rig import Rig
 from tests.promise.parts.sites import SITES, Site

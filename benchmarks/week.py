@@ -33,8 +33,8 @@ from feeds.formats.native import encode
 from feeds.report import Report
 from feeds.transports.link import Link, Message
 from feeds.watch import Feed
-from monitor.background import share_heap
 from monitor.config.feed import FeedSection
+from monitor.heap import share_heap
 from monitor.ingest import service
 from monitor.ingest.alarm_service import AlarmService
 from monitor.ingest.messages import Command, Update, Watch

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feeds.errors import QuakeshadeError
-from monitor.background import loading
 from monitor.cli.view_options import Pacing, Viewing
+from monitor.heap import loading
 from monitor.ingest.messages import Job, Replay
 from monitor.ingest.process import IngestProcess
 from monitor.render.context import has_display

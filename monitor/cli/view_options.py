@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from monitor.background import share_heap
 from monitor.cli.options import FILE, Command, moment, numbers, terrain_options
 from monitor.config import Config
 from monitor.config.layer import LayerSection
+from monitor.heap import share_heap
 
 _LARGEST_PX = 8192
 

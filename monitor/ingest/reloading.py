@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from feeds.errors import QuakeshadeError
 from monitor.alarms.rules import Rules
-from monitor.background import run_at_low_priority
 from monitor.config import Config, read_config
 from monitor.config.sites import BROKEN_OFF, Site, SitesSection
 from monitor.geofiles.companions import MAX_FILE_BYTES, file_stamp
 from monitor.ingest.messages import Reloaded
 from monitor.language import Phrase
+from monitor.pacing import run_at_low_priority
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,6 @@ from feeds.errors import QuakeshadeError
 from feeds.transports import broker
 from feeds.watch import Feed, watch
 from monitor.alarms.timeliness import DAY_S, STALE_S
-from monitor.background import share_interpreter
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.config.feed import FeedSection
@@ -34,6 +33,7 @@ from monitor.ingest.waveforms.live_stations import LiveStations
 from monitor.ingest.web.link import WebLink
 from monitor.ingest.writer import Writer
 from monitor.operating_system import console_kept_moving, on_stop_signal
+from monitor.pacing import share_interpreter
 from monitor.shaking.site_conditions import site_conditions
 from monitor.store.event import Change
 from monitor.store.live import LiveEvents

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from feeds.evidence import Evidence
 from feeds.report import Report
-from monitor.background import RETRY_S, between_frames
+from monitor.background import RETRY_S
+from monitor.pacing import between_frames
 from monitor.shaking.consequences import Consequences
 from monitor.shaking.impact import Impact
 from monitor.situation.snapshot import AssessedEvent, Contours, MapStatus

@@ -12,8 +12,8 @@ from imgui_bundle import imgui, implot
 
 from feeds.errors import QuakeshadeError
 from monitor.arrays import Array
-from monitor.background import right_of_way
 from monitor.language import _, current_language, set_language
+from monitor.pacing import right_of_way
 from monitor.render.screen import Screen
 from monitor.scene.overlay import Switch
 from monitor.ui import keys, theme

@@ -15,8 +15,8 @@ from itertools import product
 
 import shapely
 
-from monitor.background import between_frames
 from monitor.config import Config
+from monitor.pacing import between_frames
 from monitor.render.screen import Screen
 from monitor.render.symbols import SymbolPainter
 from monitor.scene.overlay import Drawing, Overlay

@@ -10,7 +10,7 @@ from typing import Any
 import pyglet
 from imgui_bundle import imgui
 
-from monitor.background import trim_heap
+from monitor.heap import trim_heap
 from monitor.language import _
 from monitor.ui.acknowledging import Seen
 from monitor.ui.display import Display

@@ -8,8 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from monitor import background
-from monitor.background import RETRY_S, BackgroundTask, between_frames, right_of_way, run_at_low_priority, trim_heap
+from monitor import pacing
+from monitor.background import RETRY_S, BackgroundTask
+from monitor.heap import trim_heap
+from monitor.pacing import between_frames, right_of_way, run_at_low_priority
 from tests.support.command import wait_until
 
 
@@ -107,8 +109,8 @@ def test_quick_work_is_collected_in_the_frame_that_began_it_and_slow_work_is_not
 @pytest.fixture
 def pauses(monkeypatch):
     """Lists the pauses that threads begin. None ends before the frame does."""
-    begun, real = [], background._Frames.ended.wait
-    monkeypatch.setattr(background._Frames.ended, "wait", lambda _limit_s: begun.append(1) or real())
+    begun, real = [], pacing._Frames.ended.wait
+    monkeypatch.setattr(pacing._Frames.ended, "wait", lambda _limit_s: begun.append(1) or real())
     return begun
 
 
