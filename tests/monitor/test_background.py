@@ -90,7 +90,7 @@ def test_no_stream_of_news_puts_it_off_for_longer_than_the_delay(bench):
 def test_work_that_gives_way_rests_only_while_other_threads_are_busy(monkeypatch, others_share):
     rests, ticks, used = [], itertools.count(), itertools.count(step=others_share)
     clocks = {"perf_counter": ticks.__next__, "process_time": used.__next__, "thread_time": int}
-    monkeypatch.setattr(background, "time", SimpleNamespace(sleep=rests.append, **clocks))
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(sleep=rests.append, **clocks))
     assert run_at_low_priority(lambda numbers: sum(abs(one) for one in numbers), [-1, 2]) == 3
     assert bool(rests) == bool(others_share)
     with pytest.raises(ValueError, match="three"):
