@@ -73,7 +73,8 @@ class _ReadingClient(Client):
             at, packet_id = at + 2, int.from_bytes(packet[at : at + 2])
         if self.protocol == MQTTv5:
             at += sum(VariableByteIntegers.decode(packet[at : at + 4]))
-        self.inbox.append(Publication(topic, bytes(packet[at:]), bool(flags & 1), not self.subscribed, packet_id))
+        del packet[:at]  # A slice would copy a large payload twice, while a warning waits behind it.
+        self.inbox.append(Publication(topic, bytes(packet), bool(flags & 1), not self.subscribed, packet_id))
         return MQTTErrorCode.MQTT_ERR_SUCCESS
 
 
