@@ -59,7 +59,7 @@ class Seat(contextlib.ExitStack):
         self.display.make_current()
         self.console.poll()
         self.keyboard.deal()
-        self.display.draw((1280, 720))
+        self.display.draw((800, 480))
         self.keyboard.seen = self.keyboard.seen.after_frame(self.console)
         assert not self.display.failures
         return self.console.situation

@@ -14,9 +14,9 @@ ONCE = [("raised", "critical")]
 def test_a_warning_overtakes_an_import_of_100_000_events(rig):
     """The watch is held still during the import, so that it meets the whole of it and the warning together."""
     stream, site, last, crowded = rig.stream(), rig.site(), rig.site(), rig.site()
-    serve = rig.serve(stream).start().up()
     small = (crowded.entry("file", number, ago_s=60 + number / 2, magnitude=1.0) for number in range(100_000))
     file = saved(rig.folder("import") / "recent.jsonl", *small, last.entry("file", ago_s=1800))
+    serve = rig.serve(stream).start().up()
     serve.process.send_signal(signal.SIGSTOP)
     assert run_forked("import", file, "--config", serve.config).returncode == 0
     stream.send(site.warning())

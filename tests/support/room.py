@@ -2,7 +2,6 @@
 
 import contextlib
 from collections import deque
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -127,17 +126,10 @@ class Room:
         assert not self.display.failures
 
     def press(self, *keys, frames=4):
-        """Only the last of the frames that follow is painted on the screen, since nobody sees the others."""
         self.queue(*keys)
         while frames:
             frames -= not self.keyboard.waiting
-            with self._unpainted() if frames else contextlib.nullcontext():
-                self.step()
-
-    @contextlib.contextmanager
-    def _unpainted(self):
-        with patch.object(self.display.screen, "place"), patch.object(self.display._painter, "paint"):
-            yield
+            self.step()
 
     def point_of(self, longitude, latitude):
         """Where that ground is on the screen."""

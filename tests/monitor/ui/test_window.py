@@ -23,6 +23,8 @@ CONFIG = """
 path = "store.sqlite"
 [display]
 operator = "night shift"
+[map]
+built_in = []
 [sites]
 places = [{ name = "Plant", longitude = 100.3, latitude = 30.2 }]
 """
@@ -153,7 +155,8 @@ def test_the_window_rings_while_the_ingest_process_hangs(tmp_path, open_window, 
 
 
 def test_the_mouse_moves_the_camera_and_a_restart_finds_the_screen_as_it_was_left(tmp_path, open_window, mosquitto):
-    command = "live", "--store", "store.sqlite", "--feed", mosquitto.url("quakes")
+    (tmp_path / "plain.toml").write_text("map.built_in = []")
+    command = "live", "--config", "plain.toml", "--store", "store.sqlite", "--feed", mosquitto.url("quakes")
     operator = open_window(*command, "--camera", "100,30,400")
     operator.sees("LIVE")
     operator.drag((650, 330), (550, 330))
@@ -176,8 +179,9 @@ def test_the_mouse_moves_the_camera_and_a_restart_finds_the_screen_as_it_was_lef
     open_window(*command, "--language", "en").sees("LIVE")
 
 
-def test_the_demo_pauses_steps_and_runs_to_its_end(open_window):
-    operator = open_window("demo", "--size", "640x400")
+def test_the_demo_pauses_steps_and_runs_to_its_end(tmp_path, open_window):
+    (tmp_path / "plain.toml").write_text("map.built_in = []")
+    operator = open_window("demo", "--config", "plain.toml", "--size", "640x400")
     operator.sees("REPLAY", "Events so far: 1")
     operator.press("space")
     operator.sees("Paused")
@@ -195,7 +199,7 @@ def test_the_demo_pauses_steps_and_runs_to_its_end(open_window):
 def test_a_dropped_file_and_a_typed_field_report_are_logged(tmp_path, open_window, mosquitto, log):
     (tmp_path / "night.toml").write_text(CONFIG)
     receive(log, quake("us:main", time.time() - T0 - 900, magnitude=7.0), at=time.time() - 800)
-    operator = open_window("live", "--config", "night.toml", "--feed", mosquitto.url("quakes"))
+    operator = open_window("live", "--config", "night.toml", "--feed", mosquitto.url("quakes"), "--size", "640x400")
     operator.sees("LIVE", "1 unacknowledged")
 
     def logged():
