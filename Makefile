@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Many tests wait for a process or a socket, so it takes more workers than cores to keep two cores busy.
-WORKERS ?= 3
+WORKERS ?= 4
 
 .PHONY: install demo test bench lint constraints
 

@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import signal
 import sys
@@ -95,3 +96,10 @@ def private_home(homes, monkeypatch):
     for name in list(os.environ):
         if name in ("DISPLAY", "WAYLAND_DISPLAY") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def no_stale_log_stream():
+    """A command that has run in this process leaves a handler on a captured stream, which is closed after its test."""
+    yield
+    logging.root.handlers[:] = [one for one in logging.root.handlers if type(one) is not logging.StreamHandler]

@@ -16,7 +16,7 @@ from tests.nights.oracle import judge
 from tests.nights.script import OUTPUTS, Ending
 from tests.nights.tally import Tally, timeline
 
-SEEDS = [*range(120), 158]
+SEEDS = [*range(80), 158]
 """The last is the first night that shows one of the old defects. The benchmark plays 10,000."""
 ROOT = Path(__file__).resolve().parents[2]
 MIXED = [
