@@ -21,8 +21,6 @@ from monitor.volumes.visibility import Region, Visibility
 _DEPTH_UNIT = 1
 _PX_A_SEGMENT, _FEW_SEGMENTS = 500, 256
 """Painting a stroke through its own curtains costs about as much for each segment as covering this many pixels."""
-_WORTH_A_FLUSH = 500
-"""With fewer pieces, a software driver loses more by revisiting the picture than it gains by starting early."""
 
 
 def _is_shaded(style: Style) -> bool:
@@ -83,8 +81,7 @@ class Draper:
             self._fill(mask, picture, "hatch", colour=style.colour, hatch_px=hatch_px, slope=slope)
         else:
             self._fill(mask, picture, "plain", colour=style.colour)
-        if len(mask.rounds[0]) > _WORTH_A_FLUSH:
-            raw.flush()
+        raw.flush()
 
     def _surface(self, masks: list[Mask], canvas: Canvas, underlay: Picture, picture: Picture, scale: float) -> None:
         """Number the fills a little beyond where they are painted, since an edge depends on its neighbours."""

@@ -62,7 +62,7 @@ def test_heartbeats_and_empty_replies_give_nothing(message):
         (b"<!DOCTYPE html><html></html>", "web page"),
         (b"<kml/>", "root 'kml'"),
         (b'{"time": "2021', "cut short"),
-        (b'{"time": 1,}', "Expecting property name"),
+        (b'{"time": 1,,}', "Expecting property name"),
         (b'// saved today\n{\n"time": 1\n}', "remove '// saved today'"),
         (b"[" * 100_000, "nested deeper than the limit of 256"),
         (b'{"a":' * 300 + b"1" + b"}" * 300, "nested deeper than the limit of 256"),
