@@ -66,11 +66,13 @@ def as_words(values: Array) -> Array:
     return np.asarray(values, np.float32).view(np.int32)
 
 
-def enclose(pieces: Array, counts: Array, ground_ecef: Array, heights_m: Array) -> None:
+def enclose(pieces: Array, source: Array, counts: Array, ground_ecef: Array, heights_m: Array) -> None:
     """Fill in the bounds of pieces that hold these numbers of consecutive points.
 
     The columns of `heights_m` are the lowest and highest ground, and the margins below and above them.
+    The levels of one `source` share their bounds. Otherwise, at some distance, none of them might be chosen.
     """
+    counts = np.bincount(source, counts).astype(int)
     first = starts(counts)
     lowest = np.minimum.reduceat(heights_m[:, 0], first)
     highest, below, above = np.maximum.reduceat(heights_m[:, 1:], first).T
@@ -79,10 +81,12 @@ def enclose(pieces: Array, counts: Array, ground_ecef: Array, heights_m: Array) 
     spread = np.maximum.reduceat(np.linalg.norm(ground_ecef - np.repeat(centre, counts, axis=0), axis=1), first)
     from_middle = np.maximum.reduceat(np.linalg.norm(ground_ecef, axis=1), first)
     lift = (low + high) / 2
-    pieces["centre"] = centre * (1 + lift / from_middle)[:, None]
+    pieces["centre"] = (centre * (1 + lift / from_middle)[:, None])[source]
     # The last term covers lifting away from the Earth's centre rather than along the normal.
-    pieces["radius_m"] = spread * (1 + lift / from_middle) + (high - low) / 2 + 0.005 * np.abs(lift)
-    pieces["middle_m"], pieces["highest_m"], pieces["margin_m"] = (lowest + highest) / 2, highest, above
+    pieces["radius_m"] = (spread * (1 + lift / from_middle) + (high - low) / 2 + 0.005 * np.abs(lift))[source]
+    pieces["middle_m"], pieces["highest_m"], pieces["margin_m"] = np.c_[(lowest + highest) / 2, highest, above][
+        source
+    ].T
 
 
 def exaggerated(radius_m: Array, middle_m: Array, highest_m: Array, exaggeration: float) -> tuple[Array, Array]:

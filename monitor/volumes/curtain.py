@@ -96,7 +96,7 @@ def build_curtains(lines: Array, owner: Array, bounds: HeightBounds, finest_m: f
     pieces = np.zeros(len(counts), PIECE)
     pieces["kind"], pieces["tolerance_m"], pieces["coarser_m"] = Kind.CURTAIN, levels.tolerance_m, levels.coarser_m
     pieces["address"], pieces["count"] = starts(counts), 6 * (counts - 1)
-    enclose(pieces, counts, ground, np.c_[low, high, np.zeros(len(sag)), sag])
+    enclose(pieces, levels.source, counts, ground, np.c_[low, high, np.zeros(len(sag)), sag])
     pieces["radius_m"] += np.maximum.reduceat(np.abs(bow), pieces["address"])
     words = np.c_[to_steps(ground), as_words(np.c_[along_m, low, high, bow, sag])]
     return Batch(words, pieces, owner[line_of_stretch][levels.source])

@@ -170,7 +170,7 @@ def _pack(posts: Array, triangles: Array, levels: detail.Levels) -> Batch:
     pieces["address"], pieces["index_offset"], pieces["count"] = starts(units), post_counts, index_counts
     ground, heights = to_ecef(*posts[order, :2].T), posts[order, 3:]
     heights = np.c_[np.floor(heights[:, 0]), np.ceil(heights[:, 1:])]
-    enclose(pieces, post_counts, ground, heights)
+    enclose(pieces, levels.source, post_counts, ground, heights)
     bottom, top = np.ascontiguousarray(heights[:, [0, 2, 1, 3]] * (1, -1, 1, 1), np.int16).view(np.int32).T
 
     words = np.zeros((units.sum(), UNIT_WORDS), np.int32)

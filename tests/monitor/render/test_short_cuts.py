@@ -9,10 +9,12 @@ from shapely import affinity
 
 from monitor.render import covers, draping
 from monitor.seismology.geodesy import Ellipse
+from monitor.terrain.bounds import Depth
+from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import METRES_PER_DEGREE
 from monitor.volumes import detail
 from monitor.volumes.shapes import Fill, Shape, Stroke
-from monitor.volumes.visibility import Region
+from monitor.volumes.visibility import Region, Visibility
 from tests.support import oracle
 from tests.support.gl import TAURUS, notched
 from tests.support.oracle import assert_fills, assert_stroke
@@ -90,3 +92,13 @@ def test_a_circle_of_few_bowed_curtains_follows_the_geodesic_one(stage, radius_m
         stage.over(*front, radius_m / 20, 330, -35),
     ):
         assert assert_stroke(stage.shoot(camera, (480, 270)), places, line) > 200
+
+
+@pytest.mark.parametrize("style", [RED, LINE])
+def test_at_every_distance_exactly_one_level_of_each_shape_is_drawn(stage, style):
+    stage.put(*(Shape(oval, style) for oval in ovals(400, 8, 0.03)))
+    visibility, whole = Visibility(stage.cache), Region(0, 0, 320, 320)
+    for range_m in np.geomspace(100e3, 1000e3, 200):
+        visibility.update(Viewport(stage.over(*TAURUS, range_m), (320, 320)), Depth(1e3, -500, 0, 0), 1)
+        rows = visibility.rows_in(whole)
+        assert len(rows) == len(stage.cache.keys_at(rows)) == 400
