@@ -56,9 +56,9 @@ def main(folder: Path) -> None:
     print_table(
         ("measure", ">Quakeshade", ">beside it", "ratio", "aim"),
         [
-            against_cesium("Frame, 1,000 shapes; CesiumJS", 1000, "frame_ms", 4),
-            against_cesium("Frame, 10,000 shapes; CesiumJS", 10_000, "frame_ms", 7),
-            against_cesium("Edit of one in 10,000; CesiumJS", 10_000, "update_ms", 10),
+            against_cesium("Frame, 1,000 shapes; CesiumJS", 1000, "frame_ms", 6),
+            against_cesium("Frame, 10,000 shapes; CesiumJS", 10_000, "frame_ms", 20),
+            against_cesium("Edit of one in 10,000; CesiumJS", 10_000, "update_ms", 150),
             against_few("CPU for an edit of one in 100,000; in 1,000", "update_cpu_ms", "ms"),
             against_few("Upload for the same", "update_bytes", "B"),
         ],

@@ -15,8 +15,8 @@ from monitor.terrain.ellipsoid import EQUATORIAL_RADIUS_M
 from monitor.volumes.batch import Kind, exaggerated
 from monitor.volumes.cache import UNUSED, VolumeCache
 
-UNSEEN_PX, UNSEEN_STROKE_PX = 0.25, 0.45
-"""A level of detail may be off by this much. A stroke gets more: its edge is soft, and its segments dear."""
+UNSEEN_PX, UNSEEN_DEAR_PX, _SPECK_PX = 0.25, 0.45, 5
+"""A level of detail may be off by this much. Strokes, and specks of up to this radius, cost more and are given more."""
 _FAR_PX = np.iinfo(np.int16).max
 
 
@@ -107,7 +107,8 @@ class Visibility:
         local -= (view.axes @ view.eye)[:, None]
         distance_m = np.sqrt(np.einsum("ij,ij->j", local, local))
         pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px
-        unseen_m = np.where(cache["kind"][among] == Kind.CURTAIN, UNSEEN_STROKE_PX, UNSEEN_PX) * pixel_m
+        dear = (cache["kind"][among] == Kind.CURTAIN) | (radius_m < _SPECK_PX * pixel_m)
+        unseen_m = np.where(dear, UNSEEN_DEAR_PX, UNSEEN_PX) * pixel_m
         wanted = (cache["tolerance_m"][among] <= unseen_m) & (unseen_m < cache["coarser_m"][among])
         wanted &= cache["style"][among] != UNUSED
         for layer in cache.hidden_layers:
