@@ -34,7 +34,10 @@ class Recorder:
     def __init__(self, writer: Writer, clock: Clock) -> None:
         self._writer, self._clock = writer, clock
         self._waiting: deque[_Batch] = deque()
+        self._stored: deque[_Batch] = deque()
+        """These are on disk, and their feed has yet to be told."""
         self._arrived = asyncio.Event()
+        writer.backlogs.append(self._store_all)
 
     def commit(self, deliveries: Sequence[Delivery]) -> asyncio.Future[None]:
         """Queue these. The result completes once they are on disk."""
@@ -48,8 +51,9 @@ class Recorder:
             while True:
                 await self._arrived.wait()
                 self._arrived.clear()
-                while self._waiting:
-                    batches = await self._writer.retry("store", self._store_some)
+                while self._waiting or self._stored:
+                    await self._writer.retry("store", self._store_some)
+                    batches = [self._stored.popleft() for _ in range(len(self._stored))]
                     for batch in batches:
                         batch.stored.set_result(None)
                     if sum(len(batch.deliveries) for batch in batches) < _FEW:
@@ -59,7 +63,7 @@ class Recorder:
                 count = sum(len(one.reports) for batch in self._waiting for one in batch.deliveries)
                 logger.error("%d reports were not stored before the end: %s", count, error)
 
-    def _store_some(self) -> list[_Batch]:
+    def _store_some(self) -> None:
         """Store the oldest batches. This runs in the writer's thread, while more may be appended."""
         batches: list[_Batch] = []
         deliveries: list[Delivery] = []
@@ -70,7 +74,9 @@ class Recorder:
             size += sum(len(one.payload) for one in batches[-1].deliveries)
         if deliveries:
             self._writer.log.receive(deliveries, self._clock.now())
-        return [self._waiting.popleft() for _ in batches]
+        for batch in batches:  # A batch is never in neither queue, where the loop would overlook it.
+            self._stored.append(batch)
+            self._waiting.popleft()
 
     def _store_all(self) -> None:
         while self._waiting:
