@@ -1,12 +1,14 @@
 """After kill -9 at any moment, a warning has sounded or will, and a receiver can tell a repeat by its id."""
 
 import os
+import sqlite3
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
+from monitor.alarms.journal import Journal
 from monitor.alarms.outputs.tones import samples
 from monitor.store.log import Log
 from tests.promise.parts.patience import eventually
@@ -66,6 +68,20 @@ def test_a_warning_that_sounded_but_was_never_stored_comes_back_from_the_broker_
     serve.settle(topic.send, rig.site())
     assert len(sounding_ids(pager.tries + serve.hook.tries, site)) == 1
     assert serve.stored(site) == Counter([warning])
+
+
+def test_a_cancellation_is_not_logged_before_its_warning_is_stored_which_a_crash_would_then_revive(rig):
+    topic, site = rig.topic(), rig.site()
+    serve = rig.serve(topic).start().up()
+    with closing(sqlite3.connect(serve.store, timeout=60)) as store, Log(serve.store) as log:
+        store.execute("CREATE TRIGGER refuse BEFORE INSERT ON reports BEGIN SELECT RAISE(FAIL, 'no room'); END")
+        topic.send(warning := site.warning())
+        serve.hook.gets(lambda step: step.alarm["id"] == "fault:store", "the store's alarm")
+        # The reports now rest between tries, and the steps get ahead of them.
+        store.execute("DROP TRIGGER refuse")
+        topic.send(revised(warning, cancelled=True))
+        eventually(lambda: any(step.what == "cancelled" for step in Journal(log).recall()), "the logged cancellation")
+        assert warning in serve.stored(site)
 
 
 def test_kills_in_a_run_of_warnings_miss_none_and_double_none(rig):
