@@ -7,6 +7,7 @@ has not sounded at that priority.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from monitor.alarms.affected import JudgedSites, first_new, listing, with_marks
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.outages import raise_once, report_unjudged
 from monitor.alarms.quieting import Quieting
-from monitor.alarms.records import IMPACT_CLASSES, Alarm, AlarmChange, AlarmStepName, Anchor, record_name
+from monitor.alarms.records import IMPACT_CLASSES, Alarm, AlarmChange, AlarmStepName, Anchor, Revision, record_name
 from monitor.alarms.rules import Rules
 from monitor.alarms.timeliness import UNDATED_FRESH_S, issued, remark, skew_s, span, timeliness
 from monitor.alarms.verdict import Judged, by_agency, dissent, judge, leading, spoken, worst_impact
@@ -56,6 +57,7 @@ class EarthquakeAlarms:
     def _judge(self, event: Event, backfill: bool, now: float, reviewing: bool = False) -> list[Alarm]:
         """Return the alarms that this event had, if what they say has changed."""
         known = self._ledger.alarms_of(event)
+        event = reduce(self._with_lost_cancellations, known, event)
         alarm = self._merge(known, now)
         solutions = self._assess(event, backfill, now, thoroughly=alarm is not None)
         if reviewing:
@@ -70,7 +72,7 @@ class EarthquakeAlarms:
             if alarm.solution not in _records(event) and not alarm.withdrawn:  # It has left, and may still stand.
                 own = Judged(event.preferred, self.rules.assess(event.preferred), "history")
                 alarm = replace(alarm, **self._describe(event, own, [], alarm.skew_s))
-            self._cancel(replace(alarm, event_key=event.key, records=_records(event)), now)
+            self._cancel(replace(alarm, event_key=event.key, records=_records(event)), event, now)
         elif causes := [one for one in calling if _is_more(one, alarm) or self._has_new_site(one, alarm)]:
             self._announce(alarm, event, solutions, causes, backfill, now)
         elif alarm.withdrawn:
@@ -80,6 +82,19 @@ class EarthquakeAlarms:
             lead = chosen[0] if chosen else leading(event, solutions)
             self._revise(replace(alarm, **self._describe(event, lead, solutions, alarm.skew_s)), event, now)
         return [one for one in known if one is not self._ledger.alarms[one.id]]
+
+    def _with_lost_cancellations(self, event: Event, alarm: Alarm) -> Event:
+        """Cancel the solutions that an earlier run knew to be cancelled, until the cancellations have come again."""
+        if alarm.id not in self._ledger.unconfirmed:
+            return event
+        if {one.record for one in alarm.cancelled} <= {record_name(one) for one in event.solutions if one.cancelled}:
+            self._ledger.unconfirmed.remove(alarm.id)
+            return event
+        solutions = (
+            replace(report, cancelled=True) if any(one.covers(report) for one in alarm.cancelled) else report
+            for report in event.solutions
+        )
+        return replace(event, solutions=tuple(solutions))
 
     def _assess(self, event: Event, backfill: bool, now: float, thoroughly: bool) -> list[Judged]:
         """Judge each standing solution, or only those that could raise an alarm. One that fails hides no other."""
@@ -174,13 +189,14 @@ class EarthquakeAlarms:
             )
             raise_once(self._ledger, f"clock:{sender}", "high", text, now)
 
-    def _cancel(self, alarm: Alarm, now: float) -> None:
+    def _cancel(self, alarm: Alarm, event: Event, now: float) -> None:
         """Cancel an alarm, which keeps its last values. That sounds only if the alarm is open and had sounded."""
         if alarm.withdrawn:
             if alarm != self._ledger.alarms[alarm.id]:
                 self._ledger.enter(AlarmChange(now, alarm, "revised"))
             return
-        alarm = replace(alarm, withdrawn=True, text=Phrase("Cancelled: {}", alarm.text))
+        cancelled = tuple(Revision.of(report) for report in event.solutions if report.cancelled)
+        alarm = replace(alarm, withdrawn=True, cancelled=cancelled, text=Phrase("Cancelled: {}", alarm.text))
         if alarm.state == "active":
             silent = alarm.silent and alarm.unacknowledged and alarm.raised == alarm.announced
             alarm = replace(

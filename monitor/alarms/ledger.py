@@ -30,6 +30,9 @@ class Ledger:
         """The ids of the alarms that are anchored to each record."""
         self.quiet: dict[str, str] = {}
         """It maps each record that would have been an alarm to the id of the shelf or alarm that took it in."""
+        self.unconfirmed: set[str] = set()
+        """An earlier run withdrew these alarms, and this one has yet to see why. A step can be logged before the report
+        that caused it is stored, so after a crash a warning may come back ahead of its cancellation."""
         self.memory_s = max(settings.aftershock_days * DAY_S, LONGEST_SHELF_S) + DAY_S
         """No older change has a bearing on what happens next, unless its alarm is still open."""
         self._patience_s = DAY_S if attended else HOLD_S
@@ -72,6 +75,8 @@ class Ledger:
         else:
             self._unanchor(item.id)
             self.alarms[item.id] = item
+            if not item.withdrawn:
+                self.unconfirmed.discard(item.id)
             if item.anchor:
                 self._anchored.setdefault(item.anchor.record, set()).add(item.id)
             if item.withdrawn or not item.records or (item.mainshock.magnitude or 0) < LEAST_MAINSHOCK:

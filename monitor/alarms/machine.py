@@ -45,6 +45,7 @@ class Machine:
         """Go on from an earlier run. What has ended meanwhile is returned; none of it sounds."""
         for change in logged:
             self.ledger.recall(change)
+        self.ledger.unconfirmed = {alarm.id for alarm in self.ledger.alarms.values() if alarm.withdrawn}
         self._outages.start(feeds, now)
         return self.tick(now)
 

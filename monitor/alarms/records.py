@@ -44,6 +44,24 @@ class Anchor(NamedTuple):
         return may_be_revision(then, report)
 
 
+class Revision(NamedTuple):
+    """Names one revision of a record."""
+
+    record: str
+    serial: int | None
+    updated_time: float | None
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        return cls(record_name(report), report.serial, report.updated_time)
+
+    def covers(self, report: Report) -> bool:
+        """Tell whether a report is of this record, and nothing in it says that it is newer."""
+        pairs = (report.serial, self.serial), (report.updated_time, self.updated_time)
+        is_newer = any(its is not None and (own is None or its > own) for its, own in pairs)
+        return record_name(report) == self.record and not is_newer
+
+
 class AffectedSite(NamedTuple):
     """An AffectedSite is a site that an alarm's earthquake takes over a threshold. It names nobody."""
 
@@ -123,6 +141,8 @@ class Alarm:
     """That solution was judged by another's contours or rupture."""
     revivals: int = 0
     """How often it has been raised again after a cancellation."""
+    cancelled: tuple[Revision, ...] = ()
+    """These solutions had been cancelled when it was withdrawn."""
     merged_into: str = ""
     records: tuple[str, ...] = ()
     """CATALOG:ID of each of the event's solutions. Alarms in two logs that share one are for the same earthquake."""

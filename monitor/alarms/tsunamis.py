@@ -63,6 +63,10 @@ class TsunamiAlarms:
         own = (one for one in self._ledger.alarms.values() if one.tsunami and {*one.records} & {*warning.records})
         alarms = sorted(own, key=lambda one: (one.state == "cleared", one.withdrawn, one.raised))
         before = next(iter(alarms), None)
+        if before and before.id in self._ledger.unconfirmed:
+            if _is_outdated(warning, before):
+                return
+            self._ledger.unconfirmed.remove(before.id)
         for other in (one for one in alarms[1:] if one.state != "cleared"):
             merged = replace(other, state="cleared", merged_into=alarms[0].id)
             self._ledger.enter(AlarmChange(now, merged, "merged", subject=merged.merged_into))
@@ -148,6 +152,11 @@ class TsunamiAlarms:
             np.array([zlib.crc32(name.encode(errors="replace")) for name in names], np.uint32),
             np.array([*site_ranks[places], *others.values()], np.uint32),
         )
+
+
+def _is_outdated(warning: TsunamiWarning, alarm: Alarm) -> bool:
+    """Tell whether a warning lacks the message that ended its alarm."""
+    return bool(alarm.tsunami and warning.issued < alarm.tsunami.issued)
 
 
 def _regions(rules: Sequence[RuleSection]) -> Iterator[tuple[str, shapely.Geometry]]:

@@ -71,6 +71,7 @@ class LoggedAlarmSchema(AlarmSchema):
     event_key: NotRequired[int | None]
     anchor: NotRequired[Anchor | None]
     revivals: NotRequired[int]
+    cancelled: NotRequired[tuple[records.Revision, ...]]
     merged_into: NotRequired[str]
     borrowed: NotRequired[bool]
     by_agency: NotRequired[Anchor | None]
@@ -130,8 +131,9 @@ def to_fields(change: AlarmStep, *, logged: bool = False) -> dict[str, Any]:
         if facts := alarm.pop("tsunami"):
             alarm |= {"kind": published_kind(change.alarm), "tsunami": facts._asdict()}
         alarm["sites"] = [dict(zip(_SITE_KEYS, site, strict=True)) for site in change.alarm.sites]
-        if not change.alarm.new_site:
-            alarm.pop("new_site", None)
+        for key in "new_site", "cancelled":
+            if not alarm.get(key):
+                alarm.pop(key, None)
         if alarm.pop("crossed", None):
             alarm["crossed"] = _crossed(change.alarm)
         return declared(AlarmStepSchema, change) | {"alarm": alarm}

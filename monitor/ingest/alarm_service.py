@@ -271,9 +271,6 @@ class AlarmService:
         unsent: dict[tuple[str, str], AlarmStep | None] = {}
 
         def exchange() -> list[AlarmStep]:
-            if any(isinstance(one, AlarmChange) and one.what == "cancelled" for one in ours):
-                # After a crash, a warning that was not stored would come again, and revive its cancelled alarm.
-                self._writer.store_backlogs()
             theirs = self._journal.exchange(ours, unsent)
             # They are emptied in the writer's thread, so that a cancellation cannot have them logged twice.
             ours.clear()

@@ -37,7 +37,6 @@ class Recorder:
         self._stored: deque[_Batch] = deque()
         """These are on disk, and their feed has yet to be told."""
         self._arrived = asyncio.Event()
-        writer.backlogs.append(self._store_all)
 
     def commit(self, deliveries: Sequence[Delivery]) -> asyncio.Future[None]:
         """Queue these. The result completes once they are on disk."""

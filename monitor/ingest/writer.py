@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -34,14 +33,6 @@ class Writer:
         log.database.wait_at_most(LOCK_PATIENCE_S)
         self._thread = ThreadPoolExecutor(1, "store")
         self._unfinished: list[_Write] = []
-        self.backlogs: list[Callable[[], None]] = []
-        """Each stores the reports that one feed has waiting."""
-
-    def store_backlogs(self) -> None:
-        """Store all the waiting reports that can be stored. Call this in the writer's thread."""
-        for store in self.backlogs:
-            with suppress(QuakeshadeError):  # Their recorder tries again, and reports it.
-                store()
 
     async def attempt(self, work: Callable[[], T]) -> T:
         """Do some work on the log, and raise QuakeshadeError if it fails."""

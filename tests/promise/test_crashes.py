@@ -70,18 +70,25 @@ def test_a_warning_that_sounded_but_was_never_stored_comes_back_from_the_broker_
     assert serve.stored(site) == Counter([warning])
 
 
-def test_a_cancellation_is_not_logged_before_its_warning_is_stored_which_a_crash_would_then_revive(rig):
+@pytest.mark.parametrize("warning_is_stored", [False, True])
+def test_a_cancellation_that_was_logged_but_never_stored_keeps_its_alarm_cancelled(rig, warning_is_stored):
     topic, site = rig.topic(), rig.site()
-    serve = rig.serve(topic).start().up()
+    serve, warning = rig.serve(topic).start().up(), site.warning()
     with closing(sqlite3.connect(serve.store, timeout=60)) as store, Log(serve.store) as log:
+        if warning_is_stored:
+            topic.send(warning)
+            eventually(lambda: serve.stored(site), "the stored warning")
         store.execute("CREATE TRIGGER refuse BEFORE INSERT ON reports BEGIN SELECT RAISE(FAIL, 'no room'); END")
-        topic.send(warning := site.warning())
-        serve.hook.gets(lambda step: step.alarm["id"] == "fault:store", "the store's alarm")
-        # The reports now rest between tries, and the steps get ahead of them.
-        store.execute("DROP TRIGGER refuse")
+        topic.send(warning)
+        serve.hook.gets_sound(site)
         topic.send(revised(warning, cancelled=True))
         eventually(lambda: any(step.what == "cancelled" for step in Journal(log).recall()), "the logged cancellation")
-        assert warning in serve.stored(site)
+        serve.kill()
+        store.execute("DROP TRIGGER refuse")
+    serve.start()
+    serve.settle(topic.send, rig.site())
+    assert len(sounding_ids(serve.hook.tries, site)) == 2
+    assert [alarm["state"] for alarm in serve.hook.alarms(site)] == ["cancelled"]
 
 
 def test_kills_in_a_run_of_warnings_miss_none_and_double_none(rig):

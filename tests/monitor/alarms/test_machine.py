@@ -1,5 +1,6 @@
 """The plant stands at 30N 100E. By Allen 2012, 60 km away M5.8 and M6.4 give it V, and M6.9 and M7.1 give VI."""
 
+import json
 import random
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from feeds.delivery import Health
 from feeds.errors import QuakeshadeError
 from feeds.report import Contour, Intensity
 from monitor.alarms.records import Acknowledge, AlarmChange, OutputTest, Shelve, Unshelve
+from monitor.alarms.wire import from_fields, to_fields
 from monitor.store.entry import Action
 from monitor.store.orders import Orders
 from monitor.store.selection import Circle
@@ -88,6 +90,45 @@ def test_a_cancellation_sounds_once_keeps_the_last_values_and_outlasts_late_repo
         "an independent source is believed"
     )
     assert [alarm.state for alarm in harness.alarms] == ["active", "active"]
+
+
+def crashed(harness):
+    """Start again with all of the steps, as the log gives them back, and with none of the reports."""
+    again = AlarmHarness()
+    logged = [from_fields(json.loads(json.dumps(to_fields(step, logged=True)))) for step in harness.history]
+    again.now = harness.now
+    assert again.machine.restore(logged, [], again.now) == []
+    return again
+
+
+@pytest.mark.parametrize("backfill", [False, True])
+def test_warnings_that_come_back_after_a_crash_ahead_of_their_cancellations_revive_nothing(backfill):
+    harness = AlarmHarness()
+    reports = [warning(1, 5.8), warning(2, 6.9), warning(1, 6.9, "other:x")]
+    reports += [cancellation("eew:w", serial=3), cancellation("other:x", serial=2)]
+    assert [step for one in reports for step in harness.add_report(one)][-1] == "cancelled!"
+    for stored in range(len(reports)):
+        again = crashed(harness)
+        assert {step for one in reports[:stored] for step in again.add_report(one, backfill=backfill)} <= {"revised"}
+        again.history[:0] = harness.history
+        again = crashed(again)
+        assert {step for one in reports for step in again.add_report(one, backfill=backfill)} <= {"revised"}
+        assert [(alarm.state, alarm.revivals) for alarm in again.alarms] == [("cancelled", 0)]
+
+
+@pytest.mark.parametrize(
+    "news",
+    [
+        quake("us:a", 0, 60, magnitude=6.9, updated_time=T0 + 30),
+        quake("us:a", 0, 60, magnitude=6.9, updated_time=T0 + 10, serial=1),
+        quake("other:x", 0, 60, magnitude=6.9),
+    ],
+)
+def test_a_cancellation_that_a_crash_has_lost_holds_back_no_newer_revision_and_no_other_agency(news):
+    harness, first = AlarmHarness(), quake("us:a", 0, 60, magnitude=6.9, updated_time=T0 + 10)
+    assert harness.add_report(first) + harness.add_report(cancellation("us:a")) == ["raised!", "cancelled!"]
+    again = crashed(harness)
+    assert again.add_report(first) + again.add_report(news) == ["raised!"]
 
 
 def test_a_small_true_event_does_not_hide_the_cancellation_of_a_great_false_one():

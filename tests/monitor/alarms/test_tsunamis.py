@@ -266,3 +266,13 @@ def test_its_json_is_an_events_with_more_keys_and_a_restart_sounds_nothing():
     assert logged == step
     assert again.machine.restore([replace(logged, sounds=False)], [], watch.now) == []
     assert again.take(payload) == []
+
+
+@pytest.mark.parametrize("end", [info("Tsunami Cancellation", {"x": EPICENTRE}), info(areas={"Kanto coast": KANTO})])
+def test_a_warning_that_comes_back_after_a_crash_ahead_of_its_end_revives_nothing(end):
+    watch, again = Watch("Sendai"), Watch("Sendai")
+    first, second = alert("1", T0, info()), alert("2", T0 + 60, end, follows="1")
+    assert watch.take(first) + watch.take(second) == ["raised!", "cancelled!"]
+    assert again.machine.restore(watch.steps, [], watch.now) == []
+    assert again.take(first, at=130) + again.take(second) == []
+    assert again.take(alert("3", T0 + 200, info(), follows="2")) == ["raised!"]
