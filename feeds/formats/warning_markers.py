@@ -5,7 +5,7 @@ import re
 from feeds.formats.cap_tsunami import TSUNAMI_WORDS
 from feeds.formats.options import ReadOptions
 
-_END_BYTES = 2**16
+END_BYTES = 2**16
 """This much of each end of a long message is looked at. Its middle is contours or further records."""
 
 _TRUE = rb'\s*:\s*"?(?:true|yes|1)\b'
@@ -52,8 +52,8 @@ def looks_like_warning(payload: bytes, options: ReadOptions | None = None) -> bo
 
 def count_warnings(payload: bytes, options: ReadOptions | None = None) -> int:
     """Estimate how many early warnings a message holds, without those that it marks as tests."""
-    if len(payload) > 2 * _END_BYTES:
-        payload = payload[:_END_BYTES] + b" " + payload[-_END_BYTES:]
+    if len(payload) > 2 * END_BYTES:
+        payload = payload[:END_BYTES] + b" " + payload[-END_BYTES:]
     # Without these two bytes, UTF-16 and XML inside a JSON string read like plain text.
     text = payload.translate(None, b"\0\\")
     counts = [len(marker.findall(text)) for marker in _COUNTED]

@@ -21,6 +21,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import MAX_MESSAGE_BYTES
+from feeds.formats.warning_markers import END_BYTES
 from feeds.transports.endpoint import Endpoint
 from feeds.transports.failure import Unavailable, unreachable
 from feeds.transports.link import BATCH_MESSAGES
@@ -30,8 +31,8 @@ HANDSHAKE_S = 5
 SESSION_S = 30 * 86400
 IN_FLIGHT = 65535
 """A broker drops what overflows its queue, but messages in flight do not count towards that."""
-LONGEST_PACKET = MAX_MESSAGE_BYTES + (1 << 20)
-"""This leaves room for the topic and properties, so that a payload cut to it is still seen to be too large."""
+HEADER_BYTES = 1 << 20
+"""This is the room for a message's topic and properties. What they take beyond it counts towards the size limit."""
 UNCONFIRMED = 20
 """We have at most this many publications in flight, unless the broker asks for fewer."""
 UNSUPPORTED_VERSION = 132
@@ -48,6 +49,8 @@ class Publication(NamedTuple):
     """The broker kept it for our session while we were away."""
     packet_id: int | None
     """This is None at QoS 0, which is never acknowledged."""
+    too_large: bool
+    """The payload passed the size limit, and only its two ends are here."""
 
 
 class _ReadingClient(Client):
@@ -57,8 +60,9 @@ class _ReadingClient(Client):
     bytes_read, drained, subscribed = 0, False, False
 
     def _sock_recv(self, bufsize: int) -> bytes:
-        """Cut a packet that is too large as it arrives. paho would hold one of any size."""
-        del self._in_packet["packet"][LONGEST_PACKET:]
+        """Drop the middle of a payload that is too large as it arrives. paho would hold one of any size."""
+        if len(self._in_packet["packet"]) > 2 * HEADER_BYTES:
+            self._cut(self._header()[1])
         self.drained = True  # It stays so if the read raises.
         data = super()._sock_recv(min(bufsize, 1 << 18))
         self.bytes_read, self.drained = self.bytes_read + len(data), False
@@ -66,16 +70,30 @@ class _ReadingClient(Client):
 
     def _handle_publish(self) -> MQTTErrorCode:
         """Step over a message's properties. paho's decoding of them makes a backlog cost a quarter more."""
-        flags, packet = self._in_packet["command"], self._in_packet["packet"]
+        packet, retained = self._in_packet["packet"], bool(self._in_packet["command"] & 1)
+        topic = packet[2 : 2 + int.from_bytes(packet[:2])].decode(errors="replace")
+        packet_id, start = self._header()
+        too_large = self._cut(start)
+        del packet[:start]  # A slice would copy a large payload twice, while a warning waits behind it.
+        self.inbox.append(Publication(topic, bytes(packet), retained, not self.subscribed, packet_id, too_large))
+        return MQTTErrorCode.MQTT_ERR_SUCCESS
+
+    def _header(self) -> tuple[int | None, int]:
+        """Give the packet id of the message that is being read, and where its payload starts."""
+        packet = self._in_packet["packet"]
         at, packet_id = 2 + int.from_bytes(packet[:2]), None
-        topic = packet[2:at].decode(errors="replace")
-        if flags & 0b110:
+        if self._in_packet["command"] & 0b110:
             at, packet_id = at + 2, int.from_bytes(packet[at : at + 2])
         if self.protocol == MQTTv5:
             at += sum(VariableByteIntegers.decode(packet[at : at + 4]))
-        del packet[:at]  # A slice would copy a large payload twice, while a warning waits behind it.
-        self.inbox.append(Publication(topic, bytes(packet), bool(flags & 1), not self.subscribed, packet_id))
-        return MQTTErrorCode.MQTT_ERR_SUCCESS
+        return packet_id, at
+
+    def _cut(self, start: int) -> bool:
+        """Tell by its stated length whether the payload is too large, and if so keep only its ends."""
+        start = min(start, HEADER_BYTES)
+        if too_large := bool(self._in_packet["remaining_length"] - start > MAX_MESSAGE_BYTES):
+            self._in_packet["packet"][start + END_BYTES : -END_BYTES] = b"\0"  # Joined, they might be valid JSON.
+        return too_large
 
 
 class Connection:
@@ -96,7 +114,7 @@ class Connection:
         self._progress, self._closed = asyncio.Event(), asyncio.Event()
         self._accepted = self.subscribed = False
 
-    async def open(self, endpoint: Endpoint) -> bool:
+    async def open(self, endpoint: Endpoint, largest_bytes: int | None = None) -> bool:
         """Connect, and tell whether a broker that knows this version of MQTT has answered. A refusal raises."""
         client, settings = self._client, dict[str, Any]()
         client.connect_timeout, client.username, client.password = HANDSHAKE_S, endpoint.username, endpoint.password
@@ -105,6 +123,8 @@ class Connection:
         if client.protocol == MQTTv5:
             properties = Properties(PacketTypes.CONNECT)
             properties.SessionExpiryInterval, properties.ReceiveMaximum = SESSION_S if self._session else 0, IN_FLIGHT
+            if largest_bytes:
+                properties.MaximumPacketSize = largest_bytes + HEADER_BYTES
             settings = {"clean_start": self._session is None, "properties": properties}
         dial = partial(client.connect, endpoint.host, endpoint.port, KEEPALIVE_S, **settings)
         try:
@@ -270,11 +290,16 @@ class Connection:
 
 
 @contextlib.asynccontextmanager
-async def connect(endpoint: Endpoint, session: str | None = None) -> AsyncIterator[Connection]:
-    """Speak MQTT 5, or 3.1.1 to a broker that will not. With a `session` id it keeps our messages while we are away."""
+async def connect(
+    endpoint: Endpoint, session: str | None = None, largest_bytes: int | None = None
+) -> AsyncIterator[Connection]:
+    """Speak MQTT 5, or 3.1.1 to a broker that will not. With a `session` id it keeps our messages while we are away.
+
+    Under MQTT 5 the broker leaves out, and never tells us of, a message that is much above `largest_bytes`.
+    """
     for version in (MQTTv5, MQTTv311):
         with contextlib.closing(Connection(session, version)) as connection:
-            if await connection.open(endpoint):
+            if await connection.open(endpoint, largest_bytes):
                 yield connection
                 return
     raise Unavailable("no MQTT broker answered; check the port, and whether it needs mqtts://")

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Protocol
 
 from feeds.catalogs import with_wolfx_channel
 from feeds.delivery import Commit, Delivery, Health, Judge
-from feeds.formats import MAX_MESSAGE_BYTES, looks_like_warning, parse
+from feeds.errors import QuakeshadeError
+from feeds.formats import TOO_LARGE, looks_like_warning, parse
 from feeds.formats.options import ReadOptions
 from feeds.report import Rejected, Report
 from feeds.transports.failure import explain, plain
@@ -37,19 +38,24 @@ class Message(NamedTuple):
 
     payload: bytes
     backfill: bool = False
+    too_large: bool = False
+    """It passed the size limit, and only its two ends are here."""
 
 
 async def read(
     feed: str, catalog: str, messages: Iterable[Message], options: ReadOptions = BY_CONTENT
 ) -> list[Delivery]:
     """Parse in a thread, so that no payload holds up another feed."""
-    return await asyncio.to_thread(lambda: [_read(feed, catalog, *message, options) for message in messages])
+    return await asyncio.to_thread(lambda: [_read(feed, catalog, message, options) for message in messages])
 
 
-def _read(feed: str, catalog: str, payload: bytes, backfill: bool, options: ReadOptions = BY_CONTENT) -> Delivery:
+def _read(feed: str, catalog: str, message: Message, options: ReadOptions = BY_CONTENT) -> Delivery:
+    payload, backfill, too_large = message
     reports: list[Report] = []
     rejects: list[Rejected] = []
     try:
+        if too_large:
+            raise QuakeshadeError(TOO_LARGE)
         for record in parse(payload, catalog, options):
             if isinstance(record, Report):
                 reports.append(with_wolfx_channel(record, payload))
@@ -57,7 +63,7 @@ def _read(feed: str, catalog: str, payload: bytes, backfill: bool, options: Read
                 rejects.append(record)
     except Exception as error:  # Even for a bug of ours: a broker would send this message first for ever.
         reject = Rejected(explain(error), warning=looks_like_warning(payload, options))
-        kept = payload[:1024] if len(payload) > MAX_MESSAGE_BYTES else payload
+        kept = payload[:1024] if too_large else payload
         return Delivery(feed, kept, (), (reject,), backfill, unreadable=True)
     return Delivery(feed, payload, tuple(reports), tuple(rejects), backfill)
 

@@ -2,7 +2,8 @@
 
 A broker stops sending once some number of messages are unacknowledged, and does not say how many. So a second
 connection subscribes at QoS 0, where nothing is acknowledged. A message is judged on whichever connection brings it
-first, and stored from the durable one. A new warning overtakes a backlog that way too.
+first, and stored from the durable one. A new warning overtakes a backlog that way too, and a huge message, which the
+broker is asked to leave off the second connection.
 """
 
 import asyncio
@@ -124,7 +125,7 @@ class Subscription:
             await link.reached.wait()
             began = monotonic()
             try:
-                async with connect(self.endpoint) as broker:
+                async with connect(self.endpoint, largest_bytes=LARGEST_BYTES) as broker:
                     broker.listen(self.topic, durable=False)
                     await self._announce_first(broker, link, backoff)
             except Exception as error:
@@ -182,7 +183,7 @@ class Subscription:
             if kind == "hubs":
                 found = [self._read_status(one, link, judged) for one in publications]
             elif kind in ("", "reports"):
-                messages = [Message(one.payload, one.retained) for one in publications]
+                messages = [Message(one.payload, one.retained, one.too_large) for one in publications]
                 with link.busy():
                     found = await read(link.feed, self.catalog, messages, link.options)
             else:
@@ -239,4 +240,4 @@ def _kind(one: Publication) -> str:
     """Name the kind of a hub's topic that this came on, if any. Consoles write to `actions`, so no report is there."""
     topic = parse_topic(one.topic)
     kind = "" if not topic else "reports" if topic.kind == "tsunami" else topic.kind
-    return "" if kind in ("reports", "hubs") and len(one.payload) > LARGEST_BYTES else kind
+    return "" if kind in ("reports", "hubs") and (one.too_large or len(one.payload) > LARGEST_BYTES) else kind

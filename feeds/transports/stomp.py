@@ -14,11 +14,9 @@ from functools import partial
 from time import monotonic
 from urllib.parse import unquote
 
-from feeds.delivery import BACKLOG_S, FRESH_S, Delivery, is_old
+from feeds.delivery import BACKLOG_S, FRESH_S, is_old
 from feeds.errors import QuakeshadeError
-from feeds.formats import TOO_LARGE, looks_like_warning
 from feeds.formats.xml_text import root_name
-from feeds.report import Rejected
 from feeds.transports.endpoint import Endpoint
 from feeds.transports.failure import Unavailable, unreachable
 from feeds.transports.link import Link, Message, read
@@ -133,11 +131,11 @@ class Stomp:
 
     async def _deliver(self, messages: list[Frame], link: Link, waited: bool) -> asyncio.Future[None]:
         with link.busy():
-            bodies = [Message(one.body) for one in messages if not one.too_large]
-            found = iter(await read(link.feed, self.catalog, bodies, link.options))
+            bodies = [Message(one.body, too_large=one.too_large) for one in messages]
+            found = await read(link.feed, self.catalog, bodies, link.options)
         deliveries = []
-        for message in messages:
-            delivery = replace(_too_large(message, link) if message.too_large else next(found), arrived=link.now())
+        for message, one in zip(messages, found, strict=True):
+            delivery = replace(one, arrived=link.now())
             queued = waited and not message.headers.get("destination", "").startswith("/topic/")
             deliveries.append(replace(delivery, backfill=queued and is_old(delivery)))
             if self.silence_s is None and root_name(message.body[:1024].decode("utf-8-sig", "replace")) == "hb":
@@ -174,11 +172,6 @@ async def _beat(writer: asyncio.StreamWriter) -> None:
             await asyncio.sleep(BEAT_S)
             writer.write(b"\n")
             await writer.drain()
-
-
-def _too_large(message: Frame, link: Link) -> Delivery:
-    reject = Rejected(TOO_LARGE, warning=looks_like_warning(message.body))
-    return Delivery(link.feed, message.body, rejects=(reject,), unreadable=True)
 
 
 def _acknowledge(writer: asyncio.StreamWriter, messages: list[dict[str, str]], stored: asyncio.Future[None]) -> None:

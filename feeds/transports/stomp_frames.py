@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from feeds.errors import QuakeshadeError
 from feeds.formats import MAX_MESSAGE_BYTES
+from feeds.formats.warning_markers import END_BYTES
 
 MAX_HEADER_BYTES = 1 << 16
-KEPT_BYTES = 1024
-"""This much is kept of a body that is too large."""
 
 _COMMANDS = (b"CONNECTED", b"MESSAGE", b"RECEIPT", b"ERROR")
 _HEART_BEATS, _EMPTY_LINE = re.compile(rb"[\r\n]*"), re.compile(rb"\n\r?\n")
@@ -27,7 +26,7 @@ class Frame(NamedTuple):
     headers: dict[str, str]
     body: bytes = b""
     too_large: bool = False
-    """The body passed the size limit, and only its start is here."""
+    """The body passed the size limit, and only its two ends are here."""
 
 
 def encode(command: str, headers: Mapping[str, str]) -> bytes:
@@ -83,8 +82,8 @@ class FrameReader:
         count = end if ended else len(self._unread)
         self._body += self._unread[:count]
         self._body_bytes += count
-        if self._body_bytes > MAX_MESSAGE_BYTES:
-            del self._body[KEPT_BYTES:]
+        if (self._length or self._body_bytes) > MAX_MESSAGE_BYTES:
+            del self._body[END_BYTES:-END_BYTES]
         if ended and self._unread[end]:
             raise QuakeshadeError("a frame does not end where its content-length says; check the broker")
         del self._unread[: count + ended]

@@ -7,7 +7,7 @@ import pytest
 from feeds import hub
 from feeds.formats import looks_like_warning, native, parse
 from feeds.report import Rejected, Report
-from feeds.transports.link import _read
+from feeds.transports.link import Message, _read
 from tests.support.stores import T0
 from tests.support.tsunami import EPICENTRE, KANTO, SANRIKU, alert, earthquake, info, jma, pairs
 
@@ -154,7 +154,7 @@ def without_areas():
     ],
 )
 def test_a_tsunami_warning_that_cannot_be_read_is_an_unreadable_warning(payload):
-    delivery = _read("feed", "feed", payload, False)
+    delivery = _read("feed", "feed", Message(payload))
     assert (delivery.reports, [one.warning for one in delivery.rejects]) == ((), [True])
 
 

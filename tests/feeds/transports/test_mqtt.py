@@ -3,19 +3,19 @@ import contextlib
 import logging
 import signal
 import subprocess
-import tracemalloc
+import threading
 
 import aiomqtt
 import pytest
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from feeds.formats import MAX_MESSAGE_BYTES
-from feeds.transports import broker
+from feeds.transports import broker, link
 from feeds.transports.broker import connect
 from feeds.transports.endpoint import Access, read_endpoint
 from feeds.transports.failure import Backoff
-from tests.promise.parts.lines import CountingLine, OlderBrokerLine
+from tests.promise.parts.lines import CountingLine, Line, OlderBrokerLine
+from tests.promise.parts.senders import Topic
 from tests.support.watching import message, until
 
 
@@ -124,28 +124,53 @@ async def test_a_bad_message_is_recorded_and_acknowledged(mosquitto, watching):
     assert len(second.deliveries) == 1
 
 
-async def test_an_oversized_message_is_refused_without_being_held(mosquitto, watching, monkeypatch, tmp_path):
-    monkeypatch.setattr(broker, "LONGEST_PACKET", 1 << 16)
-    monkeypatch.setattr("feeds.formats.MAX_MESSAGE_BYTES", 1 << 15)
-    monkeypatch.setattr("feeds.transports.link.MAX_MESSAGE_BYTES", 1 << 15)
-    watcher = watching(mosquitto.url("quakes"))
-    await watcher.becomes("up")
-    await send(mosquitto, [message(1)])
-    await watcher.has(1)
-    watcher.ready.clear()
-    await send(mosquitto, [message(2), bytes(20 << 20), message(3)])
-    tracemalloc.start()
-    watcher.ready.set()
-    await watcher.has(3)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 5 << 20
-    assert "larger than the limit" in watcher.deliveries[2].rejects[0].reason
+@pytest.mark.parametrize("line", [Line, OlderBrokerLine])
+async def test_an_oversized_message_is_refused_once_without_being_held(mosquitto, watching, monkeypatch, line):
+    monkeypatch.setattr(broker, "MAX_MESSAGE_BYTES", 12 << 20)
+    sender = Topic(mosquitto)
+    with line(mosquitto.port) as way:
+        watcher = watching(f"mqtt://127.0.0.1:{way.port}/quakes", second_connection=line is OlderBrokerLine)
+        await (has_second_connection(watcher) if line is OlderBrokerLine else watcher.becomes("up"))
+        sender.send(message(1), message(2, warning=True).rjust((12 << 20) + 1), message(3))
+        held = []
+        handle = broker._ReadingClient._handle_publish
+        monkeypatch.setattr(
+            broker._ReadingClient, "_handle_publish", lambda it: held.append(len(it._in_packet["packet"])) or handle(it)
+        )
+        await watcher.has(2)
+        await watcher.stop()
+    assert 1 << 17 < max(held) < 3 << 20
+    assert (watcher.ids, watcher.judged_ids, watcher.health.rejects) == (texts(1, 3), texts(1, 3), 1)
+    assert "larger than the limit" in watcher.health.unread_reason
     assert watcher.states == ["connecting", "up"]
 
 
-def test_a_cut_packet_is_still_too_large():
-    assert broker.LONGEST_PACKET - 2 * 65536 > MAX_MESSAGE_BYTES
+async def test_a_message_as_large_as_the_limit_is_read_whole(mosquitto, watching, monkeypatch):
+    monkeypatch.setattr(broker, "MAX_MESSAGE_BYTES", 3 << 20)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.becomes("up")
+    await send(mosquitto, [payload := message(1).ljust(3 << 20)])
+    await watcher.has(1)
+    assert watcher.deliveries[0].payload == payload
+
+
+async def test_a_warning_overtakes_a_huge_message_which_still_counts_once(mosquitto, watching, monkeypatch):
+    let_go, read = threading.Event(), link._read
+
+    def slow_read(feed, catalog, one, options):
+        assert len(one.payload) < 1 << 20 or let_go.wait(60)
+        return read(feed, catalog, one, options)
+
+    monkeypatch.setattr(link, "_read", slow_read)
+    watcher = watching(mosquitto.url("quakes"))
+    await has_second_connection(watcher)
+    try:
+        await send(mosquitto, [message(1).ljust(6 << 20), message(2, warning=True)])
+        await until(lambda: watcher.judged_ids, 30)
+    finally:
+        let_go.set()
+    await watcher.has(2)
+    assert (watcher.judged_ids, watcher.ids) == (texts(2, 1), texts(1, 2))
 
 
 async def test_a_quiet_topic_is_healthy_but_a_frozen_broker_is_not(mosquitto, watching, monkeypatch):

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,9 +43,22 @@ def test_any_text_stays_one_header(text):
 @pytest.mark.parametrize("length", [b"", b"content-length:6000\n"])
 def test_a_body_past_the_limit_is_passed_over_and_the_next_is_read(monkeypatch, length):
     monkeypatch.setattr(stomp_frames, "MAX_MESSAGE_BYTES", 2000)
-    large, small = frames(b"MESSAGE\n" + length + b"\n", *[b"x" * 600] * 10, b"\0MESSAGE\n\n" + b"y" * 2000 + b"\0")
-    assert (large.too_large, large.body) == (True, b"x" * 1024)
+    monkeypatch.setattr(stomp_frames, "END_BYTES", 500)
+    pieces = [str(digit).encode() * 600 for digit in range(10)]
+    large, small = frames(b"MESSAGE\n" + length + b"\n", *pieces, b"\0MESSAGE\n\n" + b"y" * 2000 + b"\0")
+    assert (large.too_large, large.body) == (True, b"0" * 500 + b"9" * 500)
     assert (small.too_large, small.body) == (False, b"y" * 2000)
+
+
+def test_a_body_that_is_said_to_be_past_the_limit_is_never_held():
+    reader, piece = stomp_frames.FrameReader(), bytes(1 << 18)
+    assert not list(reader.read(b"MESSAGE\ncontent-length:%d\n\n" % (257 << 18)))
+    tracemalloc.start()
+    [large] = (frame for one in [*[piece] * 257, b"\0"] for frame in reader.read(one))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert large.too_large
+    assert peak < 2 << 20
 
 
 @pytest.mark.parametrize(
