@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -122,6 +123,7 @@ class Rules:
         self._ground.warm_up(self._places.sites)
         translate(self._assess(report).text, "zh")
         arrival_s(report, "S", 0.0)
+        import_module("scipy.spatial")  # Observations need it.
         _ = self.thresholds.all_marks, self.thresholds.kinds
 
     def might_hold(self, report: Report) -> bool:

@@ -28,6 +28,7 @@ _CONSTRAINED = {
     "less_than": "less than {:g}",
     "less_than_equal": "at most {:g}",
     "string_pattern_mismatch": "text that matches {}",
+    "string_too_long": "text of at most {} characters",
 }
 _SECRET = re.compile(r"://|@|pass|secret|token|user", re.IGNORECASE)
 

@@ -60,7 +60,9 @@ class Plane:
         return Ellipse(self.longitude, self.latitude, 1000 * major_km, 1000 * minor_km, azimuth_deg)
 
     def _beside(self, first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
-        return tuple(np.array(np.broadcast_arrays(self.longitude, self.latitude, first, second), float))
+        ends = np.empty((4, *np.broadcast(self.longitude, self.latitude, first, second).shape))
+        ends[0], ends[1], ends[2], ends[3] = self.longitude, self.latitude, first, second
+        return tuple(ends)
 
 
 def _flat(longitude: Floats, latitude: Floats, longitudes: Floats, latitudes: Floats) -> Floats:

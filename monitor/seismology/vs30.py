@@ -9,7 +9,7 @@ from monitor.arrays import Floats
 Region = Literal["active", "stable"]
 STEP_DEG = 1 / 120
 """Slope depends on the grid, and the tables are for 30 arc seconds."""
-SOFTEST_BY_SLOPE = 180.0
+SOFTEST_BY_SLOPE, _HARDEST = 180.0, 900.0
 _STEP_M = 111_195 * STEP_DEG
 _VS30 = 180, 240, 300, 360, 490, 620, 760
 _SLOPES: dict[Region, tuple[float, ...]] = {
@@ -19,16 +19,16 @@ _SLOPES: dict[Region, tuple[float, ...]] = {
 
 
 def vs30_of_slope(slope: Floats, region: Region) -> Floats:
-    knots, values, wanted = np.log(_SLOPES[region]), np.log(_VS30), np.log(np.maximum(slope, 1e-9))
-    # The first and the last piece run on beyond the table.
-    piece = np.searchsorted(knots[1:-1], wanted)
-    line = values[piece] + (np.diff(values) / np.diff(knots))[piece] * (wanted - knots[piece])
-    return np.exp(line).clip(SOFTEST_BY_SLOPE, 900)
+    knots, values = np.log(_SLOPES[region]), np.log([*_VS30, _HARDEST])
+    # The last piece runs on beyond the table.
+    end = knots[-1] + (knots[-1] - knots[-2]) * (values[-1] - values[-2]) / (values[-2] - values[-3])
+    line = np.interp(np.log(np.maximum(slope, 1e-9)), [*knots, end], values)
+    return np.exp(line).clip(SOFTEST_BY_SLOPE, _HARDEST)
 
 
 def vs30_of_relief(heights_m: Floats, latitudes: Floats, region: Region) -> Floats:
     """Return Vs30 at all but the outermost posts, which have a latitude a row. It is NaN below sea level."""
     land = np.maximum(heights_m, 0)
     east = (land[1:-1, 2:] - land[1:-1, :-2]) / np.cos(np.radians(latitudes[1:-1, None]))
-    slope = np.hypot(east, land[2:, 1:-1] - land[:-2, 1:-1]) / (2 * _STEP_M)
+    slope = np.sqrt(east**2 + np.square(land[2:, 1:-1] - land[:-2, 1:-1], dtype=float)) / (2 * _STEP_M)
     return np.where(heights_m[1:-1, 1:-1] > 0, vs30_of_slope(slope, region), np.nan)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from feeds.report import Report
-from monitor.arrays import Floats
+from monitor.arrays import Floats, Indices
 from monitor.config.shaking import ShakingSection
 from monitor.config.sites import Site
 from monitor.language import Bilingual, Phrase
@@ -44,19 +43,17 @@ class Places:
         else:
             self._longitudes, self._latitudes = towns().longitudes, towns().latitudes
         self._vs30 = np.array([site.vs30 for site in sites], float) if sites else np.array(np.nan)
-        self._tree = scipy.spatial.KDTree(directions(self._longitudes, self._latitudes))
+        self._directions = np.ascontiguousarray(directions(self._longitudes, self._latitudes).T)
 
     def nearest_km(self, longitude: float, latitude: float) -> float:
         """Return the distance to the nearest place, on a sphere."""
-        chord, _ = self._tree.query(directions(longitude, latitude))
+        direction = directions(longitude, latitude)
+        chord = math.dist(direction, self._directions[:, (direction @ self._directions).argmax()])
         return 2 * RADIUS_KM * math.asin(min(1, chord / 2))
 
     def strongest(self, expected: Forecast, strong: float) -> Strongest | None:
         """Find the place that shakes hardest, or None if all lie outside the sender's contours."""
-        if self.sites:
-            chosen = np.arange(len(self.sites))
-        else:
-            chosen = np.unique(self._tree.query(directions(*expected.centres().T), NEAREST_TOWNS)[1])
+        chosen = np.arange(len(self.sites)) if self.sites else self._nearest_towns(directions(*expected.centres().T))
         positions = self._longitudes[chosen], self._latitudes[chosen]
         intensities = expected.at(*positions, self._vs30).intensity
         if np.isnan(intensities).all():
@@ -67,6 +64,15 @@ class Places:
             strong_km = float(expected.epicentre.distance_km(*positions)[hit].max())
         name = self.sites[int(chosen[best])].name if self.sites else _both_names(towns()[int(chosen[best])])
         return Strongest(float(intensities[best]), name, strong_km, intensities)
+
+    def _nearest_towns(self, centres: Floats) -> Indices:
+        """Return, in order, the towns that are among the nearest to any of these directions."""
+        cosines = centres[0] @ self._directions
+        # No centre's nearest lie farther from the first than its own do, plus the way to that centre and back.
+        least = np.partition(cosines, -NEAREST_TOWNS)[-NEAREST_TOWNS], (centres @ centres[0]).min()
+        angle = np.arccos(np.clip(least, -1, 1)) @ (1, 2)
+        near = np.flatnonzero(cosines >= math.cos(min(angle, math.pi)) - 1e-12)
+        return np.unique(near[(centres @ self._directions[:, near]).argpartition(-NEAREST_TOWNS)[:, -NEAREST_TOWNS:]])
 
 
 def nearby_sites(
@@ -81,7 +87,7 @@ def nearby_sites(
         return ()
     expected, places = forecast(report, settings, evidence, ground), (world.longitudes[near], world.latitudes[near])
     centres = expected.centres() if expected else np.array([(epicentre.longitude, epicentre.latitude)])
-    apart_km = RADIUS_KM * scipy.spatial.distance.cdist(directions(*centres.T), directions(*places))
+    apart_km = RADIUS_KM * np.linalg.norm(directions(*centres.T)[:, None] - directions(*places), axis=-1)
     from_source_km = apart_km.min(axis=0) if len(centres) > 1 else distances_km
     weights = world.populations[near] / (from_source_km + 1) ** 2
     weights[from_source_km.argsort()[:_CLOSEST_TOWNS]] = np.inf

@@ -36,32 +36,28 @@ def reach_km(report: Report, settings: ShakingSection, levels: Levels, softest: 
         return math.inf
     steps = math.floor(report.magnitude * 10), math.floor(math.sqrt(depth_km))
     moment = report.magnitude_type.lower().startswith("mw")
-    return _reach_km(local.model, min(local.vs30, softest[local.model == "mmi"]), moment, *steps, levels)
+    vs30, cell = min(local.vs30, softest[local.model == "mmi"]), product(*((step, step + 1) for step in steps))
+    return max(_reach_km(local.model, vs30, moment, *corner, levels) for corner in cell)
 
 
 @lru_cache(maxsize=16384)
 def _reach_km(model: ModelName, vs30: float, moment: bool, tenths: int, root_depth: int, levels: Levels) -> float:
-    """Return the farthest reach, along the strike, from any corner of a small cell of magnitude and depth."""
+    """Return the reach, along the strike, from one corner of a small cell of magnitude and depth."""
+    corner = Report(
+        catalog="",
+        event_id="",
+        longitude=0,
+        latitude=0,
+        strike_deg=0,
+        magnitude=tenths / 10,
+        magnitude_type="Mw" if moment else "",
+        depth_km=root_depth**2,
+    )
+    # The cell of a crustal earthquake may have a corner that is deep enough to count as in a slab.
+    deep = model == "mmi" and setting_of(0, 0, root_depth**2) != "crustal" and tenths >= 10 * SMALLEST
     settings = ShakingSection(model=model, vs30=vs30)
-    farthest = 0.0
-    for more, deeper in product((0, 1), repeat=2):
-        corner = Report(
-            catalog="",
-            event_id="",
-            longitude=0,
-            latitude=0,
-            strike_deg=0,
-            magnitude=(tenths + more) / 10,
-            magnitude_type="Mw" if moment else "",
-            depth_km=(root_depth + deeper) ** 2,
-        )
-        # The cell of a crustal earthquake may have a corner that is deep enough to count as in a slab.
-        deep = model == "mmi" and setting_of(0, 0, corner.depth_km or 0) != "crustal" and tenths + more >= 10 * SMALLEST
-        expected = forecast(corner, settings.with_model("allen2012") if deep else settings)
-        assert expected
-        # The margin covers what is not monotonic within a cell, such as a change of model or of conversion.
-        reached = expected.at(0.0, _LATITUDES).intensity >= dict(levels)[expected.scale.key] - 0.3
-        if reached[-1]:
-            return math.inf
-        farthest = max(farthest, _LATITUDES[1:][reached[:-1]].max(initial=0) * _DEGREE_KM)
-    return farthest
+    expected = forecast(corner, settings.with_model("allen2012") if deep else settings)
+    assert expected
+    # The margin covers what is not monotonic within a cell, such as a change of model or of conversion.
+    reached = expected.at(0.0, _LATITUDES).intensity >= dict(levels)[expected.scale.key] - 0.3
+    return math.inf if reached[-1] else float(_LATITUDES[1:][reached[:-1]].max(initial=0)) * _DEGREE_KM

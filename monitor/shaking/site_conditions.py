@@ -147,7 +147,8 @@ class SiteConditions:
         around = points.grown(1, 1)
         for relief in self._reliefs if "slope" in sources else ():
             if relief.lattice.touches(points.box).any():
-                heights_m = np.where(relief.lattice.holds(*around.mesh), relief.sample(around), np.nan)
+                inside = relief.lattice.holds(around.longitudes, around.latitudes[:, None])
+                heights_m = np.where(inside, relief.sample(around), np.nan)
                 vs30 = np.where(np.isnan(vs30), vs30_of_relief(heights_m, around.latitudes, self._region), vs30)
         return vs30.astype(np.float16)
 

@@ -12,7 +12,6 @@ import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 
 import numpy as np
 
@@ -102,7 +101,6 @@ class Console:
         self._assessor = Assessor(config, self.sites, ticks=ticks)
         if clock:
             self._assessor.warm_up()
-            self._reloader.submit(import_module, "scipy.spatial")  # It is slow to load, and any warning needs it.
         self.files: object = None
         """The display changes this when the layer files or the height tiles change."""
         self._unfrozen = 0

@@ -13,18 +13,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from feeds.delivery import FRESH_S
 from feeds.errors import QuakeshadeError
 from feeds.hub import digest
 from feeds.transports.endpoint import Endpoint
 from feeds.transports.failure import Backoff, Unavailable, plain
-from feeds.watch import Feed
 from monitor.alarms.outputs.turns import Turns, rank
 from monitor.alarms.records import AlarmChange, AlarmStep
 from monitor.alarms.timeliness import STALE_S
 from monitor.alarms.wire import step_id
+
+if TYPE_CHECKING:
+    from feeds.watch import Feed
 
 logger = logging.getLogger(__name__)
 
@@ -134,7 +136,7 @@ class Outbox(ABC):
             return _describe(self.error) or "it does not answer"
         return ""
 
-    def refuse_echo(self, feeds: Sequence[Feed]) -> None:  # noqa: B027
+    def refuse_echo(self, feeds: Sequence["Feed"]) -> None:  # noqa: B027
         """Raise QuakeshadeError if what is sent here would come back through a feed."""
 
     async def run(self) -> None:
