@@ -6,13 +6,16 @@ import logging
 import os
 import pkgutil
 import sys
+from contextlib import AbstractContextManager, nullcontext
 
 import click
 
 from feeds.errors import QuakeshadeError
 from monitor import GET_OPENGL
 from monitor.cli import commands
-from monitor.operating_system import prepare_output
+from monitor.operating_system import has_display, prepare_output
+
+_WITH_WINDOWS = ("demo", "live", "replay")
 
 
 @functools.cache
@@ -38,6 +41,15 @@ def _build(first: list[str]) -> click.Group:
     return click.version_option(package_name="quakeshade")(group)
 
 
+def _standby(given: list[str]) -> AbstractContextManager[object]:
+    """Start the ingest process of a command that opens a window, before that command is even loaded."""
+    if given and given[0] in _WITH_WINDOWS and has_display():
+        from monitor.ingest.standby import Standby
+
+        return Standby()
+    return nullcontext()
+
+
 def _fail(text: str, status: int) -> int:
     click.echo(f"quakeshade: {' '.join(text.split())}", err=True)
     return status
@@ -53,8 +65,9 @@ def main(arguments: list[str] | None = None) -> int:
     for package in ("feeds", "monitor"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        # Where click reads the arguments itself, it expands wildcards on Windows, whose shells do not.
-        return _build(given[:1]).main(arguments, "quakeshade", standalone_mode=False) or 0
+        with _standby(given) as standby:
+            # Where click reads the arguments itself, it expands wildcards on Windows, whose shells do not.
+            return _build(given[:1]).main(arguments, "quakeshade", standalone_mode=False, obj=standby) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

@@ -36,6 +36,7 @@ from monitor.config.layer import LayerSection
 from monitor.config.sites import read_sites
 from monitor.config.web import WebSection
 from monitor.ingest.web.listener import page_password
+from monitor.operating_system import has_display
 from monitor.store.log import Log
 
 Verdict = Literal["ok", "warning", "FAILED"]
@@ -181,7 +182,7 @@ def _run(work: Coroutine[Any, Any, Any]) -> Any:
 
 def _opengl() -> Outcome:
     """Drape a disc with the real renderer, in the kind of context that the display would use."""
-    from monitor.render.context import has_display, open_context
+    from monitor.render.context import open_context
     from monitor.render.renderer import Renderer
     from monitor.seismology.geodesy import Ellipse
     from monitor.terrain.camera import Camera, Viewport

@@ -150,6 +150,9 @@ def run_windows(job: Job, ingest: IngestProcess, viewing: Viewing, pacing: Pacin
         def aim_all() -> None:
             for window in windows:
                 aim(window.display, viewing, window.size)
+                map_view = window.display.map
+                map_view.view = Viewport(map_view.navigation.advance(), map_view.view.size)
+                map_view.terrain.recall(map_view.view)
 
         def begin() -> None:
             leader = windows[0].display.console

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import re
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -104,7 +103,7 @@ def wall_option(command: Command) -> Command:
 
 
 def window_options(command: Command) -> Command:
-    """Apply the window's flags to `config`, and start to unpack the relief. This goes below `config_options`."""
+    """Apply the window's flags to `config`. This goes below `config_options`."""
 
     @wall_option
     @click.option("--fullscreen", is_flag=True, help="Fill the monitor.")
@@ -114,11 +113,7 @@ def window_options(command: Command) -> Command:
     @functools.wraps(command)
     def wrapper(config: Config, **rest: Any) -> Any:
         given = {name: rest.pop(name) or None for name in ("fullscreen", "monitor", "wall_monitor", "operator")}
-        from monitor.terrain import shipped
-
         share_heap()
-        # It unpacks on another core while the window's libraries load.
-        threading.Thread(target=shipped.unpack, name="relief").start()
         return command(config=config.overriding("display", **given), **rest)
 
     return wrapper

@@ -10,11 +10,11 @@ import logging.handlers
 import math
 import multiprocessing
 import os
-import signal
+import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from multiprocessing.connection import Connection, wait
 from queue import Empty, SimpleQueue
 from typing import Any, Self
@@ -22,8 +22,10 @@ from typing import Any, Self
 from feeds.errors import QuakeshadeError
 from feeds.report import Report
 from monitor.clock import WallClock
+from monitor.heap import loading
 from monitor.ingest.messages import CaughtUp, Command, Epicentres, Failure, Job, Refused, Replay, Send, Update, Watch
 from monitor.ingest.pickling import pack, unpack
+from monitor.ingest.standby import Standby
 from monitor.stations.summary import Summary
 from monitor.store.database import batches
 from monitor.store.event import Change
@@ -42,14 +44,13 @@ _LOGGERS = ("", "feeds", "monitor")
 
 
 class IngestProcess:
-    """Runs a job in a process of its own for as long as it is entered."""
+    """Runs a job in a process of its own for as long as it is entered. That may be one which is standing by."""
 
-    def __init__(self, job: Job) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, self._far_end = context.Pipe()
+    def __init__(self, job: Job, standby: Standby | None = None) -> None:
+        self._standby = standby or Standby()
+        self._pipe, self._process = self._standby.pipe, self._standby.process
         self._commands: SimpleQueue[Command | None] = SimpleQueue()
-        levels = {name: logging.getLogger(name).level for name in _LOGGERS}
-        self._process = context.Process(target=_main, args=(job, self._far_end, levels), name="ingest", daemon=True)
+        self._job = pickle.dumps((job, {name: logging.getLogger(name).level for name in _LOGGERS}))
         self._listener = threading.Thread(target=self._listen, name="ingest", daemon=True)
         self._sender = threading.Thread(target=self._send_commands, name="commands", daemon=True)
         self._arrived = threading.Condition()
@@ -71,8 +72,7 @@ class IngestProcess:
         return 0 if self._has_an_end else time.monotonic() - self._last_sign
 
     def __enter__(self) -> Self:
-        with self._far_end, _interrupts_ignored():
-            self._process.start()
+        self._standby.start()
         self._listener.start()
         self._sender.start()
         return self
@@ -115,6 +115,8 @@ class IngestProcess:
             return self._arrived.wait_for(lambda: bool(self._updates or self._batches) and not self._ended, timeout_s)
 
     def _send_commands(self) -> None:
+        with contextlib.suppress(OSError):  # The listener tells of a process that has ended.
+            self._pipe.send_bytes(self._job)
         while command := self._commands.get():
             try:
                 self._pipe.send(command)
@@ -147,17 +149,12 @@ class IngestProcess:
             self._arrived.notify_all()
 
 
-@contextlib.contextmanager
-def _interrupts_ignored() -> Iterator[None]:
-    """Ignore Ctrl-C for a while. A child inherits that, and so cannot be interrupted even as it starts."""
-    with contextlib.ExitStack() as undo:
-        if threading.current_thread() is threading.main_thread():
-            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        yield
-
-
-def _main(job: Job, pipe: Connection, levels: dict[str, int]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def run_job(pipe: Connection) -> None:
+    """Be the ingest process. The first message gives the job and the levels of the loggers."""
+    try:
+        job, levels = pipe.recv()
+    except (EOFError, OSError):  # The display has gone.
+        return
     outbox: SimpleQueue[Any] = SimpleQueue()
     for name, level in levels.items():
         logging.getLogger(name).setLevel(level)
@@ -194,7 +191,8 @@ def _work(job: Job, send: Send, commands: Connection) -> None:
         send(history(job, lambda entries: send([_epicentres(entry.report for entry in entries)])))
         send([CaughtUp()])
     else:
-        from monitor.ingest.service import keep_watch
+        with loading():
+            from monitor.ingest.service import keep_watch
 
         keep_watch(job, WallClock(), send, commands)
 

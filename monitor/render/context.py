@@ -13,6 +13,7 @@ import pyglet
 
 from feeds.errors import QuakeshadeError
 from monitor import GET_OPENGL
+from monitor.operating_system import has_display
 
 pyglet.options.debug_gl = False
 # On Windows pyglet can ask for a core context only through one that exists already.
@@ -22,10 +23,6 @@ _USUAL_DPI = 96
 
 class OpenGLUnavailable(QuakeshadeError):
     """This machine can make no OpenGL 3.3 context."""
-
-
-def has_display() -> bool:
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
 
 
 @contextlib.contextmanager

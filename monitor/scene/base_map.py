@@ -18,6 +18,7 @@ from monitor.gis.shipped import table
 from monitor.scene.built_in import BUILT_IN, NUMBERS, Part, look
 from monitor.scene.cells import Cell, cells_in_view, point_deg
 from monitor.scene.layer_captions import Labels, label_spots
+from monitor.terrain import build_cache
 from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import METRES_PER_DEGREE
 from monitor.terrain.relief import Relief
@@ -146,23 +147,30 @@ class BaseMap:
         return dict(entry for part in BUILT_IN[key].parts if part.looks for entry in part_shapes(key, part, cell))
 
     def _build(self, cell: Cell, delivery: Delivery) -> _Built:
-        built, shapes = _Built({}, []), {False: dict[Hashable, Shape](), True: dict[Hashable, Shape]()}
+        name = self._relief.shipped_name and f"{cell} of {list(self._keys)} on {self._relief.shipped_name}"
+        if not (made := build_cache.recall(name)):
+            made = self._make(cell)
+            build_cache.keep(None if self._errors else name, made)
+        edits, labels = made
+        delivery.edits += edits.items()
+        return _Built({over: list(edit.styles) for over, edit in edits.items()}, labels)
+
+    def _make(self, cell: Cell) -> tuple[dict[bool, Edit], list[Labels]]:
+        edits, labels = dict[bool, Edit](), list[Labels]()
+        shapes = {False: dict[Hashable, Shape](), True: dict[Hashable, Shape]()}
         for key in self._keys:
             try:
                 shapes[BUILT_IN[key].over_shaking] |= self.shapes(cell, key)
-                built.labels.extend(filter(None, [_labels(key, cell, self._relief)]))
+                labels.extend(filter(None, [_labels(key, cell, self._relief)]))
             except Exception as error:  # One layer's error must not take the others with it.
                 self._fail([key], error)
         finest_m = max(_FINEST_M, _tolerance_deg(cell) * METRES_PER_DEGREE)
         for over, some in shapes.items():
             try:
-                edit = OccluderBuilder(self._relief).update(some, finest_m)
+                edits[over] = OccluderBuilder(self._relief).update(some, finest_m)
             except Exception as error:
                 self._fail([key for key in self._keys if BUILT_IN[key].over_shaking == over], error)
-                continue
-            built.keys[over] = list(edit.styles)
-            delivery.edits.append((over, edit))
-        return built
+        return edits, labels
 
     def _fail(self, keys: list[BuiltInLayer], error: Exception) -> None:
         for key in keys:

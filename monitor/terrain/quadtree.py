@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from feeds.errors import QuakeshadeError
+from monitor.terrain import build_cache
 from monitor.terrain.bounds import Depth
 from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import to_geodetic
@@ -69,10 +70,10 @@ class Quadtree:
     def __init__(self, relief: Relief, imagery: TileStream | None = None, spare: int = 600) -> None:
         self.relief, self._imagery, self._spare = relief, imagery, spare
         self._lowest_m = float(relief.height_range(np.array([[-180.0, -90, 180, 90]]))[0][0])
-        self.tiles = OrderedDict((key, build_tile(key, relief, imagery)) for key in ROOTS)
+        self._streams = [stream for stream in (relief.stream, imagery) if stream]
+        self.tiles = OrderedDict((key, self._build(key)) for key in ROOTS)
         """The least recently used tile comes first."""
         self.built = len(self.tiles)
-        self._streams = [stream for stream in (relief.stream, imagery) if stream]
         self._worker = futures.ThreadPoolExecutor(1, "terrain")
         self._building: dict[TileKey, futures.Future[Tile]] = {}
         self._unreadable: set[TileKey] = set()
@@ -91,12 +92,12 @@ class Quadtree:
     def select(self, view: Viewport) -> TileSelection:
         """Return the best tiles built so far, without waiting: the same object while the picture would be the same."""
         if self._collect() or self._selection is None or self._selection.view != view:
-            self._selection = self._descend(view)
+            self._selection = self._finish(view, self._descend(view))
         if self._streams:
             self._review()
         for key in self._outdated + self._missing:
             if len(self._building) < _MOST_QUEUED and key not in self._building and key not in self._unreadable:
-                self._building[key] = self._worker.submit(build_tile, key, self.relief, self._imagery)
+                self._building[key] = self._worker.submit(self._build, key)
         return self._selection
 
     @property
@@ -120,6 +121,17 @@ class Quadtree:
             else:
                 return selection
 
+    def recall(self, view: Viewport) -> None:
+        """Read the tiles of this view that an earlier run has built, which spares a first picture its rough frames."""
+        while True:
+            self._descend(view)
+            names = (self._name(key) for key in self._missing if key not in self._building)
+            if not (found := list(filter(None, map(build_cache.recall, names)))):
+                break
+            for tile in found:
+                self._insert(tile)
+        self._selection = None
+
     def drawn_height_m(self, longitude: float, latitude: float) -> float:
         """Return the true height of the ground on the finest tile built so far."""
         key = TileKey.containing(1, longitude, latitude)
@@ -128,6 +140,13 @@ class Quadtree:
         west, north, width, height = key.extent
         row, column = (north - latitude) / height, (longitude - west) % 360 / width
         return float(between_posts(self.tiles[key].heights_m, np.array(row * CELLS), np.array(column * CELLS)))
+
+    def _name(self, key: TileKey) -> str | None:
+        """Name a tile that is the same in every run."""
+        return f"{key} of {self.relief.shipped_name}" if self.relief.shipped_name and not self._streams else None
+
+    def _build(self, key: TileKey) -> Tile:
+        return build_cache.recall_or_build(self._name(key), lambda: build_tile(key, self.relief, self._imagery))
 
     def _collect(self) -> bool:
         finished = [key for key, future in self._building.items() if future.done()]
@@ -177,7 +196,7 @@ class Quadtree:
         )
         return [(tiles[index], float(distance[index])) for index in np.flatnonzero(seen)]
 
-    def _descend(self, view: Viewport) -> TileSelection:
+    def _descend(self, view: Viewport) -> list[tuple[float, Tile, bool]]:
         self._missing, self._used = [], []
         chosen: list[tuple[float, Tile, bool]] = []
         level, most_px = list(ROOTS), SCREEN_SPACE_ERROR_PX * _leniency(view)
@@ -200,7 +219,7 @@ class Quadtree:
             self.tiles.move_to_end(key)
         while len(self.tiles) > len(self._used) + self._spare:
             self.tiles.popitem(last=False)
-        return self._finish(view, sorted(chosen, key=lambda entry: entry[0]))
+        return sorted(chosen, key=lambda entry: entry[0])
 
     def _finish(self, view: Viewport, chosen: list[tuple[float, Tile, bool]]) -> TileSelection:
         longitude, latitude, height_m = map(float, to_geodetic(view.eye))

@@ -43,6 +43,8 @@ class Relief:
 
     def __init__(self, dems: Sequence[Dem] = (), stream: TileStream | None = None, sea_floor: bool = False) -> None:
         self.stream, self.sea_floor = stream, sea_floor
+        self.shipped_name = None if dems else f"shipped relief, {sea_floor=}"
+        """If the resident grids are only the shipped ones, what is built on them can be kept under this name."""
         self._world, self._water = shipped.world(), shipped.water_level()
         self._patches: list[Patch] = []
         self._files: list[tuple[Dem, Patch, Grid]] = []

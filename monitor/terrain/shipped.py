@@ -9,11 +9,16 @@ import functools
 import numpy as np
 
 from monitor import data
+from monitor.terrain.build_cache import recall_or_build
 from monitor.terrain.grid import Grid, Lattice
 from monitor.terrain.patch import Patch
 
 
 def _load_grid(name: str) -> Grid:
+    return recall_or_build(name, lambda: _unpack_grid(name))
+
+
+def _unpack_grid(name: str) -> Grid:
     with np.load(data.path(name)) as stored:
         west, north, step_east, step_south, columns, rows = stored["lattice"].tolist()
         steps = (stored["high"].astype(np.int16) << 8 | stored["low"]) - np.int16(128)

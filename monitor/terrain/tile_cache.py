@@ -13,14 +13,14 @@ def tile_path(folder: Path, url: str) -> Path:
 
 
 class TileCache:
-    """A TileCache keeps downloaded tiles in a folder within a size limit. The least recently used go first."""
+    """A TileCache keeps tiles in a folder within a size limit. The least recently used go first."""
 
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self.folder, self.limit_bytes = folder, limit_bytes
         self.stored = self.evicted_in_use = 0
         """`evicted_in_use` counts files pushed out that had been used since the cache was opened."""
         self._lock = threading.Lock()
-        found = sorted((path.stat().st_mtime, path.name, path.stat().st_size) for path in folder.glob("*.tile"))
+        found = sorted(((stat := path.stat()).st_mtime, path.name, stat.st_size) for path in folder.glob("*.tile"))
         self._sizes = OrderedDict((name, size) for _, name, size in found)
         self._unused = set(self._sizes)
         self.size_bytes = sum(self._sizes.values())

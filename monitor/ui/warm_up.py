@@ -11,14 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from itertools import product
 
 import shapely
 
 from monitor.config import Config
+from monitor.gis.shipped import table
 from monitor.pacing import between_frames
 from monitor.render.screen import Screen
 from monitor.render.symbols import SymbolPainter
+from monitor.scene.built_in import BUILT_IN
 from monitor.scene.overlay import Drawing, Overlay
 from monitor.scene.palette import Palette
 from monitor.scene.zones import ZoneArtist, Zoned
@@ -66,6 +69,9 @@ def _load(config: Config, relief: Relief, palette: Palette) -> None:
     ZoneArtist(relief).draw(((Zoned(0, found, True, 10, True, None, "", False),), palette, 0))
     for sprite in Star(9, WHITE), SiteBadge(21, WHITE, WHITE, "", "V"), LabelStyles(False, False).tag("M7", WHITE):
         sprite.paint(1)
+    import_module("scipy.spatial")  # The belts and the evidence need it.
+    for part in (part for key in config.map.shown(config.layer) for part in BUILT_IN[key].parts):
+        table(part.table)  # A start whose cells were all kept from the last has read none.
 
 
 def _drape_samples(map_view: MapView) -> Iterator[None]:

@@ -20,10 +20,13 @@ from monitor.ingest.messages import Watch
 def command(config: Config, viewing: Viewing, drill: Path | None, web: Address | None) -> None:
     """Open the control-room display."""
     from monitor.cli.launch import open_window
-    from monitor.drill.scenario import Scenario
     from monitor.ingest.web.listener import open_listener
 
     if (config := config.overriding("web", listen=web)).web.listen:
         open_listener(config.web).socket.close()  # What is wrong with it is said before a window opens.
-    scenario = Scenario.read(drill) if drill else None
+    scenario = None
+    if drill:
+        from monitor.drill.scenario import Scenario
+
+        scenario = Scenario.read(drill)
     open_window(Watch(config, 3600 * config.display.history_hours, config_file()), viewing, Pacing(), scenario)

@@ -11,6 +11,7 @@ from monitor.config.store import StoreSection
 from monitor.ingest.history import history
 from monitor.ingest.messages import CaughtUp, Epicentres, Failure, Replay, Watch
 from monitor.ingest.process import IngestProcess
+from monitor.ingest.standby import Standby
 from monitor.store.event import Change
 from tests.support.command import wait_until
 from tests.support.forked import run_forked
@@ -51,9 +52,26 @@ def test_a_failure_is_one_fatal_fault(tmp_path):
     assert (failure.fatal, "missing.csv" in failure.text, process.poll(9)) == (True, True, [])
 
 
+def test_a_process_that_stands_by_takes_a_job_later(tmp_path):
+    job = Replay(Config(), (saved(tmp_path / "quakes.jsonl", quake("a:e1", 0)),))
+    with Standby() as standby, IngestProcess(job, standby) as process:
+        assert process.pid == standby.process.pid
+        assert Display(process).next(Change) == next(history(job))
+
+
+def test_a_process_that_gets_no_job_ends_quietly_with_its_display(capfd):
+    with Standby() as unused, Standby() as orphan:
+        orphan.pipe.close()
+        orphan.process.join(90)
+        assert orphan.process.exitcode == 0
+    assert not unused.process.is_alive()
+    assert capfd.readouterr().err == ""
+
+
 def test_a_process_that_dies_before_it_has_taken_its_end_of_the_pipe_is_missed(store_path):
     process = IngestProcess(watch(store_path))
-    kept = os.dup(process._far_end.fileno())  # As on Windows, where the parent holds a copy for the child to take.
+    # As on Windows, where the parent holds a copy for the child to take.
+    kept = os.dup(process._standby._far_end.fileno())
     with process, os.fdopen(kept, "rb"):
         os.kill(process.pid, signal.SIGKILL)
         assert "ended with status -9" in Display(process).next(Failure).text
