@@ -9,7 +9,7 @@ from monitor.config.sites import Site
 from monitor.seismology.gazetteer import own_places
 from monitor.shaking.census import Census, census
 from monitor.shaking.exposure import Exposure, exposure
-from monitor.shaking.forecast import forecast
+from monitor.shaking.forecast import Forecast, forecast
 from monitor.shaking.impact import Impact
 from monitor.shaking.landslides import Landslides, landslides
 from monitor.shaking.level import Level, by_region, level
@@ -44,14 +44,19 @@ class Consequences:
         expected, report = self.impact.forecast, self.impact.report
         return expected.map if expected and not (report.cancelled or report.is_observed_shaking) else None
 
-    @cached_property
+    @property
     def mmi_map(self) -> ShakingMap | None:
         """Give the map in MMI from the same evidence, which the models of deaths and landslides need."""
+        return self._mmi_forecast.map if self._mmi_forecast else None
+
+    @cached_property
+    def _mmi_forecast(self) -> Forecast | None:
+        """This is kept and not its map, which takes 10 MB and is not needed once the counting is done."""
         if not self.map or self.map.forecast.scale.key == "mmi":
-            return self.map
+            return self.impact.forecast if self.map else None
         settings, ground = self._config.shaking.with_model("mmi"), site_conditions(self._config)
         expected = forecast(self.impact.report, settings, self.impact.evidence, ground)
-        return expected.map if expected and expected.scale.key == "mmi" else None
+        return expected if expected and expected.scale.key == "mmi" else None
 
     @cached_property
     def tsunami(self) -> Tsunami | None:
@@ -75,10 +80,10 @@ class Consequences:
     @cached_property
     def level(self) -> Level | None:
         """Give the impact level, or None where there is no map in MMI."""
-        if not (self.mmi_map and self._census):
+        if not ((expected := self._mmi_forecast) and self._census):
             return None
-        counted = self._census if self.mmi_map is self.map else self._count(self.mmi_map)
-        return level(by_region(counted), self.mmi_map.forecast.is_first_estimate)
+        counted = self._census if expected is self.impact.forecast else self._count(expected.map)
+        return level(by_region(counted), expected.is_first_estimate)
 
     @cached_property
     def _census(self) -> Census | None:
