@@ -98,6 +98,7 @@ class EventFields(GroundFields):
     model: str | None
     basis: str | None
     strike_deg: float | None
+    counted: bool
     exposure: dict[str, int]
     people_at_damaging: int | None
     provinces: list[ProvinceFields]
@@ -182,6 +183,7 @@ def _event(one: AssessedEvent) -> EventFields:
         "model": expected.model if expected else None,
         "basis": ", ".join(expected.basis) if expected else None,
         "strike_deg": report.strike_deg,
+        "counted": bool(one.consequences),
         "exposure": _by_number(exposed.scale, by_class) if exposed else {},
         "people_at_damaging": rounded(exposed.at_least(exposed.scale.damage), 3) if exposed else None,
         "provinces": _provinces(exposed) if exposed else [],

@@ -4,10 +4,12 @@ import asyncio
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from monitor.clock import WallClock
+from monitor.config import Config
+from monitor.config.sites import Site
 from monitor.situation.snapshot import Situation
 
 STALE_S = 4.0
@@ -23,6 +25,9 @@ class Edition(NamedTuple):
     """This says in one word how the watch is doing."""
     complete_at: float
     """It holds all that the ingest process knew at this monotonic time."""
+    config: Config
+    sites: Sequence[Site]
+    """The situation was made with these two, which a reload replaces."""
 
 
 class Board:

@@ -12,8 +12,8 @@ from functools import partial
 from feeds.errors import QuakeshadeError
 from monitor.language import LANGUAGES
 from monitor.situation.document import document
-from monitor.situation.snapshot import Consequences, Impact, Situation
-from monitor.web.board import Board
+from monitor.web.board import Board, Edition
+from monitor.web.counts import Counts
 from monitor.web.viewer import Viewer
 
 _REPORT_S, _REPORT_PATIENCE_S = 60.0, 120.0
@@ -43,31 +43,22 @@ class Downloads:
 
     def __init__(self, board: Board, viewer: Viewer) -> None:
         self._board, self._viewer = board, viewer
-        self._counted: dict[Impact, Consequences] = {}
+        self._counts = Counts(lambda: self._edition)
         self._printing = asyncio.Lock()
-        self.document = _Shared(lambda: asyncio.to_thread(self._document, self._situation), lambda: self._situation)
+        self.document = _Shared(self._document, lambda: self._edition.situation)
         self.reports = {one: _Shared(partial(self._report, one), self._report_version) for one in LANGUAGES}
 
     @property
-    def _situation(self) -> Situation:
+    def _edition(self) -> Edition:
         assert self._board.edition
-        return self._board.edition.situation
+        return self._board.edition
 
-    def _document(self, situation: Situation) -> bytes:
-        """Count what the display's threads have not, since the document has every event's consequences."""
-        before, config, sites = self._counted, self._viewer.config, self._viewer.sites
-        self._counted = {
-            one.impact: before.get(one.impact) or Consequences(one.impact, config, sites)
-            for one in situation.events
-            if one.updating
-        }
-        events = (
-            replace(one, consequences=self._counted.get(one.impact, one.consequences)) for one in situation.events
-        )
-        return json.dumps(document(replace(situation, events=tuple(events)))).encode()
+    async def _document(self) -> bytes:
+        situation = await self._counts.situation()
+        return await asyncio.to_thread(lambda: json.dumps(document(situation)).encode())
 
     def _report_version(self) -> object:
-        situation = self._situation
+        situation = self._edition.situation
         cards = {(one.event.key, one.versions[-1]) for one in situation.cards}
         warnings = [(one.warning, one.state) for one in situation.tsunamis]
         return time.monotonic() // _REPORT_S, cards, warnings, situation.logbook, id(self._viewer.sites)

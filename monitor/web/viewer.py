@@ -2,8 +2,9 @@
 
 import logging
 import math
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from queue import Empty, SimpleQueue
 from feeds.errors import QuakeshadeError
 from monitor.clock import WallClock
 from monitor.config import Config
-from monitor.config.sites import SitesSection
+from monitor.config.sites import Site, SitesSection
 from monitor.ingest.messages import CaughtUp, Reloaded, Update
 from monitor.ingest.web.link import Batch
 from monitor.language import LANGUAGES, thread_language
@@ -45,12 +46,13 @@ class Viewer:
         self.sites = sites if has_password else public_sites(sites)
         self.config = config.model_copy(update={"sites": SitesSection.model_construct(places=self.sites)})
         self.turns = 0
-        """This counts the editions that have been made."""
+        """This counts the editions that have been made and have had their map drawn."""
         self._has_password, self._publish, self._clock = has_password, publish, WallClock()
         self._timeline, self._history_s = Timeline(), 3600 * config.display.history_hours
         self._assessor = Assessor(self.config, self.sites, ticks=time.monotonic)
         self._parts, self._sketch, self._summary = Parts(config), Sketch(config), SummaryWriter()
         self._requests: SimpleQueue[Future[Briefing]] = SimpleQueue()
+        self._to_draw: SimpleQueue[tuple[Situation, AssessedEvent | None, Sequence[Site]]] = SimpleQueue()
         self._loaded, self._complete_at, self._forgotten = False, -math.inf, self._clock.now()
         self._worst: tuple[object, AssessedEvent | None] = None, None
         self._map: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
@@ -61,6 +63,7 @@ class Viewer:
         return future
 
     def run(self, batches: SimpleQueue[Batch]) -> None:
+        threading.Thread(target=self._draw_maps, args=[batches], name="sketch", daemon=True).start()
         self._assessor.warm_up()
         while True:
             with suppress(Empty):
@@ -69,10 +72,23 @@ class Viewer:
                 self._absorb(batches.get())
             try:
                 self._make_edition()
-                self.turns += 1
             except Exception as error:  # The page says that it is not live, and if this lasts the process is replaced.
                 logger.error("it could not be worked out: %r", error)
             time.sleep(_SHORTEST_S)
+
+    def _draw_maps(self, batches: SimpleQueue[Batch]) -> None:
+        """Draw the latest edition's map, and call for another edition to show it. No words wait for a map."""
+        while True:
+            latest = [self._to_draw.get() for _ in range(self._to_draw.qsize() or 1)][-1]
+            try:
+                drawn = self._sketch.draw(*latest)
+            except Exception as error:  # If this lasts, the process is replaced.
+                logger.error("the map could not be drawn: %r", error)
+                continue
+            self.turns += 1
+            if drawn != self._map:
+                self._map = drawn
+                batches.put(Batch([], -math.inf))
 
     def _absorb(self, batch: Batch) -> None:
         updates: list[Update] = batch.updates if self._has_password else list(public_updates(batch.updates))
@@ -93,19 +109,13 @@ class Viewer:
         situation = self._assessor.assess(self._timeline, now, oldest_s=self._history_s, live=True)
         main, health = self._main(situation), watch_health(situation, self._loaded)
         self._summary.update(situation, main, self.sites, lambda: self._gather(situation, main, None))
-        words = {}
+        parts, drawn = {}, self._map
         for language in LANGUAGES:
             with thread_language(language):
-                words[language] = self._parts.write(situation, health, main, self._summary.lines(main, now))
-
-        def publish() -> None:
-            parts = {language: words[language] | self._map[language] for language in LANGUAGES}
-            self._publish(Edition(situation, parts, health.state, self._complete_at))
-
-        publish()  # The words do not wait for the map.
-        if (drawn := self._sketch.draw(situation, main, self.sites)) != self._map:
-            self._map = drawn
-            publish()
+                words = self._parts.write(situation, health, main, self._summary.lines(main, now))
+            parts[language] = words | drawn[language]
+        self._publish(Edition(situation, parts, health.state, self._complete_at, self.config, self.sites))
+        self._to_draw.put((situation, main, self.sites))
         while not self._requests.empty():
             if (request := self._requests.get()).set_running_or_notify_cancel():
                 start = max(now - self._history_s, first_record(self._timeline) or now)

@@ -1,6 +1,7 @@
 """The web process. It reads its job and the watch's updates from the ingest process, and ends when that does."""
 
 import asyncio
+import itertools
 import logging
 import os
 import socket
@@ -9,6 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from monitor.heap import share_heap, trim_heap
 from monitor.ingest.child import inherited_sockets
 from monitor.operating_system import allow_open_files, lower_priority
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from monitor.ingest.web.link import Batch, WebJob
 
 _NICENESS, _MOST_FILES, _LONGEST_LINE = 5, 16384, 1000
+_TRIM_EVERY_S = 10
 
 
 class _ToIngest(logging.Handler):
@@ -66,15 +69,18 @@ async def _serve(
     threading.Thread(target=viewer.run, args=[batches], name="viewer", daemon=True).start()
     await start_server(listening, job.config, job.password, board, viewer)
     turns = 0
-    while True:
+    for second in itertools.count():
         # A page that cannot be worked out is as good as dead, so it gives no sign of life.
         if turns != (turns := viewer.turns):
             _say(answers, "")
         board.beat()
+        if second % _TRIM_EVERY_S == 0:
+            trim_heap()
         await asyncio.sleep(1)
 
 
 def main() -> None:
+    share_heap()
     lower_priority(_NICENESS)
     allow_open_files(_MOST_FILES)
     updates, answers, listening = inherited_sockets()

@@ -105,11 +105,13 @@ class WebHub(ExitStack):
         return ask(self.port, path, **({"Authorization": f"Bearer {self.password}"} if self.password else {}) | headers)
 
     def situation(self, holds=lambda found: True):
-        """Wait for the JSON to meet a condition, and return it."""
+        """Wait for the JSON to be counted and to meet a condition, and return it."""
 
         def found():
             reply = self.get("/api/v1/situation")
-            return reply.status == 200 and holds(document := json.loads(reply.text)) and document
+            document = reply.status == 200 and json.loads(reply.text)
+            counted = document and all(one["counted"] for one in document["events"] + document["cancelled"])
+            return counted and holds(document) and document
 
         return wait_until(found, "the situation")
 
