@@ -6,19 +6,26 @@ from concurrent.futures import ThreadPoolExecutor
 
 from feeds.errors import QuakeshadeError
 from monitor.clock import Clock
-from monitor.ingest.intake import Intake
+from monitor.ingest.intake import BREATH_S, SLICE_S, Intake
 from monitor.shaking.lifetime import INCIDENT_S
 from monitor.store.live import LiveEvents
 from monitor.store.tail import LogBatch, Tail
 
 LOOK_EVERY_S = 0.25
 FORGET_EVERY_S = 3600.0
+_BULK, _BULK_BREATH_S = 100, 2 * SLICE_S
 
 
 class Follower:
-    """Reads the log in a thread, and keeps the events of the last `window_s` in memory."""
+    """Reads the log in a thread, and keeps the events of the last `window_s` in memory.
 
-    def __init__(self, tail: Tail, events: LiveEvents, intake: Intake, clock: Clock, window_s: float) -> None:
+    One that `spares_frames` takes in a large import with a third of a core, and leaves the rest to the display.
+    """
+
+    def __init__(
+        self, tail: Tail, events: LiveEvents, intake: Intake, clock: Clock, window_s: float, spares_frames: bool = False
+    ) -> None:
+        self._spares_frames = spares_frames
         self._tail, self._events, self._intake, self._clock, self._window_s = tail, events, intake, clock, window_s
         self._reader = ThreadPoolExecutor(1, "events")
         self.trouble = ""
@@ -45,7 +52,10 @@ class Follower:
         try:
             while batch := await loop.run_in_executor(self._reader, read, self._clock.now() - self._window_s):
                 self.trouble = ""
-                await self._intake.read(batch)
+                imported = sum(one.arrival == "import" and one.seq > batch.known_up_to for one in batch.entries)
+                await self._intake.read(
+                    batch, _BULK_BREATH_S if self._spares_frames and imported >= _BULK else BREATH_S
+                )
             self.trouble = ""
         except QuakeshadeError as error:
             self.trouble = str(error)

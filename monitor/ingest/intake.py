@@ -120,15 +120,16 @@ class Intake:
             pass
         return [change for key, live in keys.items() for change in self._logged_changes(key, live)]
 
-    async def read(self, batch: LogBatch) -> None:
+    async def read(self, batch: LogBatch, breath_s: float = BREATH_S) -> None:
         """Add the log's entries. Their events are judged only once all are in, for one may cancel another."""
         self._add_tsunamis(batch.entries)
         keys: dict[int, bool] = {}
-        await self.in_slices(self._add_logged(batch, keys))
-        await self.in_slices(self._on_changes(self._logged_changes(key, live), None) for key, live in keys.items())
+        await self.in_slices(self._add_logged(batch, keys), breath_s)
+        changes = (self._on_changes(self._logged_changes(key, live), None) for key, live in keys.items())
+        await self.in_slices(changes, breath_s)
 
-    async def in_slices(self, steps: Iterator[object]) -> None:
-        """Take these steps, a few at a time, whenever no report is waiting."""
+    async def in_slices(self, steps: Iterator[object], breath_s: float = BREATH_S) -> None:
+        """Take these steps, a few at a time with a breath between, whenever no report is waiting."""
         ticks, done = asyncio.get_running_loop().time, object()
         while True:
             while self._order or ticks() < self._give_way_until:
@@ -137,7 +138,7 @@ class Intake:
             while ticks() < end:
                 if next(steps, done) is done:
                     return
-            await asyncio.sleep(BREATH_S)
+            await asyncio.sleep(breath_s)
 
     def _judge(self, entries: list[Entry]) -> bool:
         """Add one record's reports. Each live one is judged by itself, and a run of backfill only by how it ends."""

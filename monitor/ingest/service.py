@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import os
 import threading
 import zlib
 from collections.abc import Callable, Coroutine, Iterable, Sequence
@@ -46,6 +47,7 @@ logger = logging.getLogger(__name__)
 Work = Coroutine[Any, Any, None]
 
 COLLECT_EVERY_S = 3600.0
+_AMPLE_CORES = 4
 
 
 def serve(
@@ -103,7 +105,8 @@ def _open_watch(
         job.config, feeds, hub, events, writer, clock, products.listening(stations.send), job.config_file
     )
     intake = Intake(events, clock, alarms.judge, hub.put if hub else lambda entry: None, alarms.judge_tsunamis)
-    follower = Follower(tail, events, intake, clock, window_s=max(job.history_s, DAY_S))
+    is_crowded = bool(commands and feeds) and (os.cpu_count() or 1) < _AMPLE_CORES
+    follower = Follower(tail, events, intake, clock, max(job.history_s, DAY_S), spares_frames=is_crowded)
 
     def load(records: set[str]) -> list[Change]:
         """Load these records. Either part of CATALOG:ID may hold colons."""

@@ -9,7 +9,7 @@ import pytest
 from feeds.delivery import Delivery
 from feeds.errors import QuakeshadeError
 from monitor.ingest.follower import Follower
-from monitor.ingest.intake import Intake
+from monitor.ingest.intake import BREATH_S, Intake
 from monitor.store.live import LiveEvents
 from monitor.store.tail import Tail
 from tests.support.stores import T0, quake, receive
@@ -70,3 +70,22 @@ async def test_a_cancellation_does_not_overtake_a_large_report_that_is_waiting(p
     await until(lambda: sum(bool(change.event) for change in changes) == 3)
     running.cancel()
     assert [len(change.event.standing) for change in changes if change.event] == [1, 2, 1]
+
+
+@pytest.mark.parametrize("spares_frames", [False, True])
+async def test_only_a_large_new_import_is_paced_for_a_display_and_all_of_it_comes(
+    parts, log, monkeypatch, spares_frames
+):
+    events, intake, changes = parts
+    breaths_s, read, caught_up = [], intake.read, asyncio.Event()
+    monkeypatch.setattr(intake, "read", lambda batch, breath_s: breaths_s.append(breath_s) or read(batch, breath_s))
+    receive(log, *(quake(f"a:{number}", -20 * number) for number in range(150)))
+    running = asyncio.create_task(Follower(Tail(log), events, intake, CLOCK, 3600, spares_frames).run(caught_up.set))
+    await until(caught_up.is_set)
+    log.import_([quake(f"b:{number}", -20 * number, 900) for number in range(150)], CLOCK.now)
+    await until(lambda: len(changes) == 300)
+    receive(log, quake("c:x", north_km=-900))
+    await until(lambda: len(changes) == 301)
+    running.cancel()
+    await asyncio.wait([running])
+    assert [one > BREATH_S for one in breaths_s] == [False, spares_frames, False]
