@@ -73,6 +73,7 @@ class BandPainter:
         raw.scissor(region)
         raw.for_compositing()
         self._array.render(moderngl.TRIANGLES, 3)
+        raw.flush()
 
     def release(self) -> None:
         self._array.release()

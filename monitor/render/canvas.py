@@ -7,17 +7,16 @@ from monitor.arrays import Array
 from monitor.render import raw
 from monitor.terrain.camera import Viewport
 from monitor.terrain.ellipsoid import to_geodetic
-from monitor.terrain.shading import DARK
+from monitor.terrain.shading import DARK, Tones
 
 
 class Picture:
     """A Picture is a colour texture to draw into, which shares the canvas's depth and stencil."""
 
     def __init__(self, context: moderngl.Context, size: tuple[int, int], depth_stencil: raw.DepthStencil) -> None:
-        self.colour, self.depth_stencil = context.texture(size, 4), depth_stencil
+        self.colour = context.texture(size, 4)
         self.whole = raw.Framebuffer(self.colour, depth_stencil)
         self.colour_only = raw.Framebuffer(self.colour)
-        """This is for passes that read depth, which must not be attached meanwhile."""
 
     def release(self) -> None:
         self.whole.release()
@@ -38,6 +37,20 @@ class Canvas:
         self.ground, self.numbers = (Picture(context, size, self._depth_stencil) for _ in range(2))
         """Shaded fills read the hillshade and the share of land from the first, and mark the second."""
         self.terrain_and_ground = raw.Framebuffer(self.terrain.colour, self._depth_stencil, self.ground.colour)
+        self._depth_copy = raw.DepthStencil(size)
+        self._copying, self._is_copied = raw.Framebuffer(self.numbers.colour, self._depth_copy), False
+
+    def begin(self, tones: Tones) -> None:
+        """Clear the terrain's picture and the depth, and leave them in use."""
+        self.tones, self._is_copied = tones, False
+        self.terrain.whole.clear(tones.sky)
+
+    def use_depth(self, unit: int) -> None:
+        """Let a shader read the depth, from a copy. Reading the original would wait for each fill's stencil."""
+        if not self._is_copied:
+            self._is_copied = True
+            self.terrain.whole.copy_depth(self._copying)
+        self._depth_copy.use(unit)
 
     def positions(self, view: Viewport, near_m: float, pixel: tuple[int, int] | None = None) -> Array:
         """Return longitude, latitude and drawn height at the centre of every pixel, or of one. The sky is NaN."""
@@ -50,5 +63,5 @@ class Canvas:
     def release(self) -> None:
         for picture in (*self.pictures, self.marked, self.ground, self.numbers):
             picture.release()
-        self.terrain_and_ground.release()
-        self._depth_stencil.release()
+        for resource in (self.terrain_and_ground, self._copying, self._depth_stencil, self._depth_copy):
+            resource.release()

@@ -38,8 +38,6 @@ class Draper:
     def __init__(self, programs: Programs, cache: VolumeCache) -> None:
         self.cache, self.visibility = cache, Visibility(cache)
         self.volumes = VolumeBuffer(programs, self.visibility)
-        self.rough = False
-        """Strokes are then drawn in a fraction of the time, and are not exact."""
         self._covers = CoverPainter(programs)
         self._bands = bands.BandPainter(programs)
 
@@ -48,34 +46,44 @@ class Draper:
         return any(map(_is_shaded, self.cache.styles.values()))
 
     def drape(
-        self, region: Region, underlay: Picture, picture: Picture, scale: float = 1.0, canvas: Canvas | None = None
+        self,
+        region: Region,
+        canvas: Canvas,
+        underlay: Picture,
+        picture: Picture,
+        scale: float = 1.0,
+        blurred: bool = False,
     ) -> Region:
         """Redraw at least this region of `picture` as the underlay plus the visible masks, and return what was redrawn.
 
-        `scale` multiplies pixel widths. Shaded fills need the canvas, for its hillshade and its sea.
+        `scale` multiplies pixel widths. The underlay may be the picture itself, unless there are shaded fills.
+        The strokes of a `blurred` frame take a fraction of the time, and are not exact.
         """
         lowest = min((style.order for style in self.cache.styles.values() if _is_shaded(style)), default=())
         if lowest:
             region = _grown(region, bands.reach_px(scale), picture.whole.size)
         masks = plan_masks(self.visibility, region)
         self.volumes.upload()
-        underlay.whole.copy_colour(picture.whole, region=region)
-        surface = [mask for mask in masks if _is_shaded(mask.style)]
+        surface = [mask.region for mask in masks if _is_shaded(mask.style)]
         plain = [mask for mask in masks if not _is_shaded(mask.style)]
         under = sum(mask.style.order < lowest for mask in plain)
-        for mask in plain[:under]:
-            self._paint(mask, picture, scale)
         if surface:
-            assert canvas, "shaded fills need a canvas"
-            self._surface(surface, canvas, underlay, picture, scale)
+            fills = self._number(shaded := functools.reduce(Region.joined, surface), canvas, scale)
+        if picture is not underlay:
+            underlay.whole.copy_colour(picture.whole, region=region)
+        for mask in plain[:under]:
+            self._paint(mask, canvas, picture, scale, blurred)
+        if surface:
+            self._bands.paint(fills, shaded, canvas, underlay, picture, scale)
         for mask in plain[under:]:
-            self._paint(mask, picture, scale)
+            self._paint(mask, canvas, picture, scale, blurred)
         raw.scissor(None)
         return region
 
-    def _paint(self, mask: Mask, picture: Picture, scale: float) -> None:
+    def _paint(self, mask: Mask, canvas: Canvas, picture: Picture, scale: float, blurred: bool) -> None:
         if isinstance(style := mask.style, Stroke):
-            self._stroke(mask, style, picture, scale)
+            canvas.use_depth(_DEPTH_UNIT)
+            self._stroke(mask, style, picture, scale, "blurred_stroke" if blurred else "stroke")
         elif style.hatch_px[1]:
             hatch_px, slope = tuple(scale * length for length in style.hatch_px), -1.0 if style.hatch_falls else 1.0
             self._fill(mask, picture, "hatch", colour=style.colour, hatch_px=hatch_px, slope=slope)
@@ -83,9 +91,8 @@ class Draper:
             self._fill(mask, picture, "plain", colour=style.colour)
         raw.flush()
 
-    def _surface(self, masks: list[Mask], canvas: Canvas, underlay: Picture, picture: Picture, scale: float) -> None:
-        """Number the fills a little beyond where they are painted, since an edge depends on its neighbours."""
-        region = functools.reduce(Region.joined, (mask.region for mask in masks))
+    def _number(self, region: Region, canvas: Canvas, scale: float) -> list[Fill]:
+        """Number the shaded fills in a region and a little beyond, as an edge depends on its neighbours. List them."""
         around = _grown(region, bands.reach_px(scale), canvas.size)
         masks = [mask for mask in plan_masks(self.visibility, around) if _is_shaded(mask.style)]
         fills = [cast(Fill, mask.style) for mask in masks]
@@ -94,7 +101,8 @@ class Draper:
         raw.clear_to_transparent(around)
         for mask, number in zip(masks, bands.numbered(fills), strict=True):
             self._fill(mask, canvas.numbers, "plain", colour=number)
-        self._bands.paint(fills, region, canvas, underlay, picture, scale)
+            raw.flush()
+        return fills
 
     def _fill(self, mask: Mask, picture: Picture, fragment: str, **uniforms: object) -> None:
         picture.whole.use()
@@ -103,25 +111,24 @@ class Draper:
             if number:
                 raw.for_folding()
                 self._covers.paint("plain", mask, self.visibility)
-            whole = self.visibility.seen_whole[rows]
-            for some, in_front in (rows[whole], True), (rows[~whole], False):
+            beyond = self.visibility.beyond_near[rows]
+            for some, in_front in (rows[beyond], True), (rows[~beyond], False):
                 if len(some):
                     raw.for_marking(len(mask.rounds) > 1, in_front)
-                    self.volumes.draw(some, False, "plain", floors=not in_front)
+                    self.volumes.draw(some, False, "plain", bottom_caps=not in_front)
         raw.for_painting()
         self._covers.paint(fragment, mask, self.visibility, **uniforms)
 
-    def _stroke(self, mask: Mask, style: Stroke, picture: Picture, scale: float) -> None:
+    def _stroke(self, mask: Mask, style: Stroke, picture: Picture, scale: float, fragment: str) -> None:
         picture.colour_only.use()
         raw.scissor(mask.region)
-        picture.depth_stencil.use(_DEPTH_UNIT)
         lighten = sum(style.casing[:3]) > sum(style.colour[:3])
         raw.for_stroke_marking(lighten)
         [rows] = mask.rounds
         self.volumes.draw(
             rows,
             True,
-            "rough_stroke" if self.rough else "stroke",
+            fragment,
             width_px=scale * style.width_px,
             dash_px=tuple(scale * length for length in style.dash_px),
             colour=style.colour,

@@ -141,6 +141,14 @@ class Framebuffer:
         gl.glBlitFramebuffer(*source, *onto or source, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
 
+    def copy_depth(self, target: "Framebuffer") -> None:
+        scissor(None)
+        _state(write_depth=True)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, target._name)
+        whole = Region(0, 0, *self.size)
+        gl.glBlitFramebuffer(*whole, *whole, gl.GL_DEPTH_BUFFER_BIT | gl.GL_STENCIL_BUFFER_BIT, gl.GL_NEAREST)
+
     def _read(self, rectangle: tuple[int, int, int, int], layout: int, kind: int) -> Array:
         words = np.empty((rectangle[3], rectangle[2]), np.uint32)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._name)
@@ -252,6 +260,10 @@ def clear_to_transparent(region: Region | None) -> None:
     scissor(region)
     gl.glClearColor(0, 0, 0, 0)
     gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+
+
+def for_copying() -> None:
+    _state()
 
 
 def for_compositing() -> None:

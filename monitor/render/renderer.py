@@ -12,6 +12,7 @@ import moderngl
 from monitor.arrays import Array
 from monitor.render import debug, raw
 from monitor.render.canvas import Canvas, Picture
+from monitor.render.carry import CarryPainter
 from monitor.render.draping import Draper
 from monitor.render.programs import Programs
 from monitor.render.terrain import TerrainPainter
@@ -24,6 +25,8 @@ Marks = Callable[[Picture], None]
 """Marks paint over a picture. Equal marks paint the same."""
 _FRESH_FRAMES = 20
 """The debug view picks out a volume for this long after it was built."""
+_LARGE_SHARE = 0.25
+"""An edit that spans less of the picture than this is mended about as quickly as it could be carried over."""
 
 
 class Renderer:
@@ -34,15 +37,17 @@ class Renderer:
         self.canvas = Canvas(context, (1, 1))
         self.tones = DARK
         """The next frame's terrain and sky are drawn in these."""
-        self._terrain = TerrainPainter(self.programs)
+        self.unfinished = False
+        """The last frame was hurried, and has left some of its draping to the next."""
+        self._terrain, self._carry = TerrainPainter(self.programs), CarryPainter(self.programs)
         self._drapers = [Draper(self.programs, cache) for cache in caches]
         self._selection: TileSelection | None = None
         self._marks: Marks | None = None
         self._finished = False
         """This tells whether the last frame was finished. After an error, nothing that was kept can be trusted."""
         self._has_ground = False
-        self._passed_over: set[int] = set()
-        """These caches were empty, so their pictures have not been kept up."""
+        self._passed_over: set[Draper] = set()
+        """These caches were empty or carried over, so their pictures have not been kept up."""
         self._editions = deque([[0] * len(caches)], maxlen=_FRESH_FRAMES)
 
     def draw(
@@ -51,50 +56,98 @@ class Renderer:
         scale: float = 1.0,
         show_volumes: bool = False,
         marks: Marks | None = None,
-        rough: bool = False,
+        blurred: bool = False,
+        hurried: bool = False,
     ) -> None:
         """Draw a frame into `canvas.frame`, and leave that in use. Marks go under the last cache.
 
-        What is redrawn in a `rough` frame stays rough for as long as the selection stays the same.
+        What is redrawn in a `blurred` frame has rough strokes for as long as the selection stays the same. When shaded
+        fills change in a `hurried` frame, what lies above them is only carried over, and is drawn in the next.
         """
         view, depth = selection.view, selection.depth
-        whole, stale = Region(0, 0, *view.size), NOWHERE
-        shaded = any(draper.has_shaded for draper in self._drapers)
+        whole, shaded = Region(0, 0, *view.size), any(draper.has_shaded for draper in self._drapers)
         kept = selection is self._selection and self._finished and self.tones == self.canvas.tones
-        if not kept or (shaded and not self._has_ground):
+        if afresh := not kept or (shaded and not self._has_ground):
             moved = self._selection is not None and self._selection.view.camera != view.camera
             self.draw_terrain(selection, with_ground=shaded or not moved)
-            stale = whole
         else:
             self._begin(selection)
-        self._finished, last = False, len(self._drapers) - 1
+        self._finished = False
         edited = [draper.visibility.update(view, depth, scale) for draper in self._drapers]
-        underlay = self.canvas.terrain
-        for index, (draper, region) in enumerate(zip(self._drapers, edited, strict=True)):
-            if index < last and not len(draper.cache):
-                stale = stale.joined(region)
-                self._passed_over.add(index)
-                continue
-            if index in self._passed_over:
-                self._passed_over.remove(index)
-                stale = whole
-            if index == last and marks:
-                if marks != self._marks or not stale.empty:
-                    underlay.whole.copy_colour(self.canvas.marked.whole)
-                    marks(self.canvas.marked)
-                underlay = self.canvas.marked
-            stale = whole if index == last else stale.joined(region)
-            if not stale.empty:
-                draper.rough = rough
-                stale = draper.drape(stale, underlay, self.canvas.pictures[index + 1], scale, self.canvas)
-            underlay = self.canvas.pictures[index + 1]
-        self._marks, self._finished = marks, True
+        if afresh and blurred:
+            self._drape_in_place(scale, marks)
+        elif hurried and not afresh and self._is_worth_carrying(edited):
+            self._carry_over(edited[-3], scale)
+        else:
+            self._mend([whole] * len(edited) if afresh else edited, scale, marks, blurred)
+        self._finished = not (afresh and blurred)
         self.canvas.frame.colour_only.use()
         if show_volumes:
             debug.draw_boxes(self.programs, selection)
             for draper, edition in zip(self._drapers, self._editions[0], strict=True):
                 debug.draw_volumes(draper, whole, edition)
         self._editions.append([draper.cache.edition for draper in self._drapers])
+
+    def _mend(self, edited: list[Region], scale: float, marks: Marks | None, blurred: bool) -> None:
+        """Bring each cache's picture up to date where it, or one under it, was edited, and then make the frame."""
+        canvas, (*lower, top) = self.canvas, self._drapers
+        whole, underlay, stale = Region(0, 0, *canvas.size), canvas.terrain, NOWHERE
+        for draper, region, picture in zip(lower, edited, canvas.pictures[1:], strict=False):
+            stale = stale.joined(region)
+            if not len(draper.cache):
+                self._passed_over.add(draper)
+                continue
+            if draper in self._passed_over:
+                self._passed_over.remove(draper)
+                stale = whole
+            if not stale.empty:
+                stale = draper.drape(stale, canvas, underlay, picture, scale, blurred)
+            underlay = picture
+        if marks:
+            if marks != self._marks or not stale.empty:
+                underlay.whole.copy_colour(canvas.marked.whole)
+                marks(canvas.marked)
+            underlay = canvas.marked
+        self._marks, self.unfinished = marks, False
+        top.drape(whole, canvas, underlay, canvas.frame, scale, blurred)
+
+    def _drape_in_place(self, scale: float, marks: Marks | None) -> None:
+        """Drape a blurred frame, of which nothing is kept. Each copy would wait for all that was drawn before it."""
+        canvas, (*lower, top) = self.canvas, self._drapers
+        whole, underlay = Region(0, 0, *canvas.size), canvas.terrain
+        for place, draper in enumerate(lower, 1):
+            if len(draper.cache):
+                picture = canvas.pictures[place] if any(one.has_shaded for one in lower[place:]) else canvas.frame
+                draper.drape(whole, canvas, underlay, picture, scale, blurred=True)
+                underlay = picture
+        if marks:
+            marks(underlay)
+        self.unfinished = False
+        top.drape(whole, canvas, underlay, canvas.frame, scale, blurred=True)
+
+    def _is_worth_carrying(self, edited: list[Region]) -> bool:
+        """Tell whether the lowest edit is a large one of shaded fills, two caches from the top, under a kept one."""
+        if len(edited) < 3 or not self._drapers[-3].has_shaded or self._drapers[-2] in self._passed_over:
+            return False
+        *below, surface, _above, _top = edited
+        is_large = not surface.empty and surface.area > _LARGE_SHARE * Region(0, 0, *self.canvas.size).area
+        return is_large and all(region.empty for region in below)
+
+    def _carry_over(self, region: Region, scale: float) -> None:
+        """Drape the shaded fills, and leave the cache above them and the marks to the next frame."""
+        canvas, (*below, surface, above, top) = self.canvas, self._drapers
+        whole, (*pictures, after, draped, frame) = Region(0, 0, *canvas.size), canvas.pictures
+        drawn, spare = (canvas.marked, draped) if self._marks else (draped, canvas.marked)
+        before = underlay = pictures[max((place for place, one in enumerate(below, 1) if len(one.cache)), default=0)]
+        if surface in self._passed_over:
+            region = whole
+        else:
+            after.whole.copy_colour((before := spare).whole)
+        surface.drape(region, canvas, underlay, after, scale)
+        self._carry.paint(frame, drawn=drawn, before=before, after=after)
+        top.drape(whole, canvas, frame, frame, scale)
+        self._passed_over = self._passed_over - {surface} | {above}
+        self._marks, self.unfinished = None, True
 
     def draw_terrain(self, selection: TileSelection, with_ground: bool = False) -> None:
         """Start a frame with the terrain, which is all that `positions` needs. Shaded fills need the `ground` too."""
@@ -103,10 +156,9 @@ class Renderer:
         if selection.view.size != self.canvas.size:
             self.canvas.release()
             self.canvas = Canvas(self.programs.context, selection.view.size, len(self._drapers))
-        self.canvas.terrain.whole.clear(self.tones.sky)
+        self.canvas.begin(self.tones)
         if with_ground:
             self.canvas.terrain_and_ground.use()
-        self.canvas.tones = self.tones
         self._terrain.draw(selection, self.tones)
         raw.flush()
 
@@ -132,5 +184,5 @@ class Renderer:
     def release(self) -> None:
         for draper in self._drapers:
             draper.release()
-        for resource in (self._terrain, self.canvas, self.programs):
+        for resource in (self._terrain, self._carry, self.canvas, self.programs):
             resource.release()

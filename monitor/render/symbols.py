@@ -127,8 +127,12 @@ class SymbolPainter:
         scale: float,
         listed: Array | None,
         depth_limits_km: tuple[float, float, float] | None,
+        keep: bool = True,
     ) -> Marks:
-        """Return what paints the discs, dimming rows not `listed`. Depth limits show hypocentres under a veil."""
+        """Return what paints the discs, dimming rows not `listed`. Depth limits show hypocentres under a veil.
+
+        A view that will not be seen again has no picture of the discs to `keep`.
+        """
         uniforms = {
             "now": tuple(_split(np.array(situation.now // _AGEING_S * _AGEING_S)).tolist()),
             "oldest_s": min(situation.oldest_s, 1e30),
@@ -145,9 +149,23 @@ class SymbolPainter:
         self._upload(situation.history)
         if listed is not None:
             self._mark(listed)
+        if not (keep or depth_limits_km):
+            return functools.partial(self._paint_directly, situation.known, uniforms)
         if not (self._marks and self._marks.args == (view, situation.known, uniforms)):
             self._marks = functools.partial(self._paint, view, situation.known, uniforms)
         return self._marks
+
+    def _paint_directly(self, known: int, uniforms: dict[str, Any], picture: Picture) -> None:
+        self._begin(picture.colour_only, known, uniforms)
+        raw.scissor(None)
+        self._array.render(moderngl.POINTS, known)
+        raw.flush()
+
+    def _begin(self, target: raw.Framebuffer, known: int, uniforms: dict[str, Any]) -> None:
+        for name, value in (uniforms | {"known": known}).items():
+            self._program[name].value = value
+        target.use()
+        raw.for_discs()
 
     def _paint(self, view: Viewport, known: int, uniforms: dict[str, Any], picture: Picture) -> None:
         if self._sheet.size != view.size:
@@ -157,10 +175,7 @@ class SymbolPainter:
             self._epoch, self._painted = self._programs.epoch, None
         first, changed = self._already_painted(view, known, uniforms)
         self._painted = view, uniforms, known
-        for name, value in (uniforms | {"known": known}).items():
-            self._program[name].value = value
-        self._sheet.use()
-        raw.for_discs()
+        self._begin(self._sheet, known, uniforms)
         if not first:
             raw.clear_to_transparent(None)
         for region, rows in self._patches(view, first, changed, uniforms):

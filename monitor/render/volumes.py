@@ -65,17 +65,17 @@ class VolumeBuffer:
         )
         return [(self._numbers, "1i", "number")]
 
-    def draw(self, rows: Array, outlines: bool, fragment: str, floors: bool = True, **uniforms: object) -> None:
+    def draw(self, rows: Array, outlines: bool, fragment: str, bottom_caps: bool = True, **uniforms: object) -> None:
         """Draw these rows of the table as prisms, with or without bottom caps, or with `outlines` as curtains."""
         is_ellipse = self.cache["kind"][rows] == Kind.ELLIPSE
         if is_ellipse.any():
-            self._draw_ellipses(rows[is_ellipse], outlines, fragment, floors, uniforms)
+            self._draw_ellipses(rows[is_ellipse], outlines, fragment, bottom_caps, uniforms)
         if len(rows := rows[~is_ellipse]):
             counts, address = self.cache["count"][rows], self.cache["address"][rows]
             if outlines:
                 raw.draw_many(self._array("line_curtain", fragment, uniforms), counts, np.zeros(len(rows)), 4 * address)
             else:
-                counts = counts if floors else counts - self.cache["floor"][rows]
+                counts = counts if bottom_caps else counts - self.cache["bottom_cap"][rows]
                 offsets = (address + self.cache["index_offset"][rows]) * UNIT_BYTES
                 raw.draw_many(self._array("prism", fragment, uniforms), counts, offsets, 2 * address)
 
@@ -85,7 +85,7 @@ class VolumeBuffer:
         return int(np.where(self.cache["kind"][rows] == Kind.ELLIPSE, counts * SPOKES, counts // 6).sum())
 
     def _draw_ellipses(
-        self, rows: Array, outlines: bool, fragment: str, floors: bool, uniforms: dict[str, object]
+        self, rows: Array, outlines: bool, fragment: str, bottom_caps: bool, uniforms: dict[str, object]
     ) -> None:
         array = self._array("ellipse_curtain" if outlines else "ellipse_prism", fragment, uniforms)
         bowed = self.cache["round"][rows] & outlines
@@ -98,7 +98,7 @@ class VolumeBuffer:
             else:
                 array.program["spacing"].value = TEMPLATES[index].spacing
                 first = self._template_starts[index]
-                count = self._template_starts[index + 1] - first - (0 if floors else TEMPLATES[index].floor)
+                count = self._template_starts[index + 1] - first - (0 if bottom_caps else TEMPLATES[index].bottom_cap)
             for start in range(0, len(alike), _INSTANCES):
                 addresses = self.cache["address"][alike[start : start + _INSTANCES]].astype(np.int32)
                 array.program["addresses"].write(np.resize(addresses, _INSTANCES))

@@ -95,7 +95,7 @@ class Display:
     def complete(self) -> bool:
         """Tell whether the last frame lacked nothing: events, terrain, layers, labels or a panel's figures."""
         begun = self.console.loaded and bool(self.console.watching or self.console.playback)
-        rough = self.map.terrain.refining or self.map.blurred
+        rough = self.map.terrain.refining or not self.map.exact
         return begun and self.map.scene.complete and not (rough or self.tasks.stale)
 
     def make_current(self) -> None:
@@ -104,7 +104,7 @@ class Display:
         implot.set_current_context(self._interface[1])
 
     def draw(self, size: tuple[int, int], wait: bool = False, keep: bool = False, new_map: bool = True) -> None:
-        """Draw a frame, with `wait` only once the terrain and shapes have settled. One to `keep` is never blurred.
+        """Draw a frame, with `wait` only once the terrain and shapes have settled. One to `keep` is never hurried.
 
         Without a `new_map` the last frame's is used again, so that a card is up sooner.
         """
@@ -208,7 +208,7 @@ class Display:
         self.listing.refresh(self.console.situation, self.map.scene.belts.survey)
         self.map.listed = self.listing.rows if len(self.listing.rows) < len(self.console.situation.rows) else None
 
-    def _draw_map(self, size: tuple[int, int], wait: bool, may_blur: bool) -> None:
+    def _draw_map(self, size: tuple[int, int], wait: bool, may_hurry: bool) -> None:
         console, playback = self.console, self.console.playback
         racing = playback and not playback.clock.paused and playback.clock.speed > _FASTEST_FRONTS
         hidden = self.map.hidden | {Switch.FRONTS} if racing else self.map.hidden
@@ -216,7 +216,7 @@ class Display:
         self.map.scene.sketches = sketch_shapes(*sketches)
         b_values = self.map.scene.b_values
         b_values.update(console.situation, self.listing.rows, self.listing.filters, wait, self.map.scene.delay_s)
-        self.map.draw(console.situation, size, hidden | b_values.hidden, wait, may_blur)
+        self.map.draw(console.situation, size, hidden | b_values.hidden, wait, may_hurry)
 
     def _draw_panels(self, size: tuple[int, int]) -> None:
         io, ticks, scale = imgui.get_io(), self.console.ticks(), self.map.scale

@@ -86,9 +86,14 @@ class MapView:
         return max(resident, self.terrain.drawn_height_m(longitude, latitude)) if near else resident
 
     @property
+    def exact(self) -> bool:
+        """Tell whether the last frame took no short cut."""
+        return not (self.blurred or self.renderer.unfinished)
+
+    @property
     def moving(self) -> bool:
         """Return whether the next frame would differ even with nothing new to show."""
-        stirring = self.navigation.flying or self.scene.moving or self.show_volumes or self.blurred
+        stirring = self.navigation.flying or self.scene.moving or self.show_volumes or not self.exact
         return stirring or self.terrain.select(self.view) is not self._selection
 
     @property
@@ -132,17 +137,19 @@ class MapView:
         return None if Switch.STATIONS in self.hidden else self.scene.stations.badges
 
     def draw(
-        self, situation: Situation, size: tuple[int, int], hidden: frozenset[int], wait: bool, may_blur: bool = False
+        self, situation: Situation, size: tuple[int, int], hidden: frozenset[int], wait: bool, may_hurry: bool = False
     ) -> None:
         """Draw the map, and with `wait` only once the terrain and every shape are as they should be.
 
-        With no GPU, a frame that `may_blur` is drawn at a lower resolution if the camera has moved since the last.
+        With no GPU, a frame that `may_hurry` is blurred if the camera has moved since the last, and shows new zones
+        without draping the belts over them again. The next frame makes up for either.
         """
         # Underground, a fault keeps its true dip unless the operator has set a factor.
         self.navigation.exaggeration = self._set_exaggeration or (1.0 if self.underground else None)
         self.view = Viewport(self.navigation.advance(), size)
         moved, self._drawn_from = self._drawn_from not in (None, self.view.camera), self.view.camera
-        self.blurred = may_blur and moved and self.in_software
+        hurried = may_hurry and self.in_software
+        self.blurred = hurried and moved
         self._selection = self.terrain.settle(self.view) if wait else self.terrain.select(self.view)
         self.scene.update(situation, self.palette, hidden, self.view, self.scale, wait)
         depths_km = situation.history["depth_km"]
@@ -153,20 +160,22 @@ class MapView:
             fewer = tuple(max(round(side / max(2, 1.5 * scale)), 1) for side in size)
             selection = dataclasses.replace(selection, view=Viewport(self.view.camera, (fewer[0], fewer[1])))
             scale *= fewer[0] / size[0]
-        marks = self._symbols.marks(selection.view, situation, self.palette, scale, self.listed, self.depth_limits_km)
+        marks = self._symbols.marks(
+            selection.view, situation, self.palette, scale, self.listed, self.depth_limits_km, keep=not self.blurred
+        )
         shown = Switch.EPICENTRES not in hidden and (situation.known or self.underground)
         stacked: Marks | None = marks if shown else None
         for painter, plotted in ((self._observations, self.observations), (self._badges, self.badges)):
             stacked = ObservationMarks(painter, plotted, scale, stacked) if plotted else stacked
         self.renderer.tones = self.palette.tones
         self._drawn = selection, scale, stacked
-        self.draw_again()
+        self.draw_again(hurried=hurried)
 
-    def draw_again(self, marks: Marks | None = None, rough: bool = False) -> None:
+    def draw_again(self, marks: Marks | None = None, blurred: bool = False, hurried: bool = False) -> None:
         """Draw the last frame's view with what the scene's caches hold now, and with its own marks or these."""
         if self._drawn:
             selection, scale, own = self._drawn
-            self.renderer.draw(selection, scale, self.show_volumes, marks or own, rough or self.blurred)
+            self.renderer.draw(selection, scale, self.show_volumes, marks or own, blurred or self.blurred, hurried)
 
     def positions(self) -> Array:
         """Return the longitude, latitude and true height of the ground at every pixel, with NaN for sky."""

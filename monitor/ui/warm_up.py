@@ -76,12 +76,12 @@ def _load(config: Config, relief: Relief, palette: Palette) -> None:
 
 def _drape_samples(map_view: MapView) -> Iterator[None]:
     cache, overlay = map_view.scene.zones, Overlay(map_view.terrain.relief)
-    for shape, rough in product(_samples(map_view), {False, map_view.in_software}):
-        if rough and isinstance(shape.style, Fill):
+    for shape, blurred in product(_samples(map_view), {False, map_view.in_software}):
+        if blurred and isinstance(shape.style, Fill):
             continue
         cache.apply(overlay.replace({0: Drawing({"warm-up": shape})}))
         try:
-            map_view.draw_again(rough=rough)
+            map_view.draw_again(blurred=blurred, hurried=map_view.in_software)
         finally:
             cache.apply(overlay.replace({}))
             map_view.draw_again()

@@ -37,7 +37,7 @@ PIECE = np.dtype(
         ("address", np.int64),  # in units
         ("index_offset", np.int64),  # of a prism's indices from its address, in units
         ("count", np.int32),  # of indices to draw; of an ellipse's edges, 1 or 2
-        ("floor", np.int32),  # so many of a prism's indices, the last ones, are its bottom cap
+        ("bottom_cap", np.int32),  # so many of a prism's indices, the last ones, are its bottom cap
         ("round", np.bool_),  # an ellipse whose edges are circles
     ]
 )

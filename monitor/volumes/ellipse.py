@@ -37,7 +37,7 @@ class Template(NamedTuple):
         return math.hypot(1 / self.circles, 4 * math.pi / self.spokes)
 
     @property
-    def floor(self) -> int:
+    def bottom_cap(self) -> int:
         """Return how many of its indices, the last ones, are the bottom cap."""
         return 6 * self.spokes * self.circles
 

@@ -150,7 +150,7 @@ def build_prisms(areas: Array, bounds: HeightBounds, finest_m: float) -> Batch:
     a, b = 2 * edges.T
     triangles = np.r_[caps + 1, np.c_[a, b, b + 1], np.c_[a, b + 1, a + 1], caps[:, ::-1]]
     batch = _pack(posts, triangles, levels)
-    batch.pieces["floor"] = 3 * np.bincount(posts[caps[:, 0] >> 1, 2].astype(int), minlength=len(batch.pieces))
+    batch.pieces["bottom_cap"] = 3 * np.bincount(posts[caps[:, 0] >> 1, 2].astype(int), minlength=len(batch.pieces))
     return batch
 
 

@@ -70,7 +70,7 @@ class Visibility:
         """Each column is the region that a row of the cache's table can touch, or NOWHERE if it is not drawn."""
         self.sizes_m = np.zeros((3, 0))
         """Each column is a pixel's size at a piece's nearest point, and how far right of the eye it starts and ends."""
-        self.seen_whole = np.zeros(0, bool)
+        self.beyond_near = np.zeros(0, bool)
         """These pieces lie wholly beyond the near plane, and the ground hides their bottom caps."""
         self._state: object = None
 
@@ -80,7 +80,7 @@ class Visibility:
         if (lacking := self.cache.capacity - self.edges.shape[1]) > 0:
             self.edges = np.hstack([self.edges, _NOWHERE_COLUMN.repeat(lacking, axis=1)])
             self.sizes_m = np.pad(self.sizes_m, ((0, 0), (0, lacking)))
-            self.seen_whole = np.pad(self.seen_whole, (0, lacking))
+            self.beyond_near = np.pad(self.beyond_near, (0, lacking))
         if state != self._state:
             self._state, self.edges[:] = state, _NOWHERE_COLUMN
             self._find(slice(None), view, depth, scale)
@@ -132,9 +132,9 @@ class Visibility:
         self.edges[:, rows] = np.where(seen, _edges_px(view, local, reach_m, depth.near_m), _NOWHERE_COLUMN)
         self.sizes_m[:, rows] = pixel_m, local[0] - radius_m, local[0] + radius_m
         if depth.eye_height_m is None:
-            self.seen_whole[rows] = False
+            self.beyond_near[rows] = False
         else:
             # The corners of a flat top cap stand higher than the ground by its sag.
             corners_m = top_m + radius_m**2 / EQUATORIAL_RADIUS_M
             under_near = corners_m < depth.eye_height_m - depth.near_m * view.corner_secant
-            self.seen_whole[rows] = under_near | (local[2] - radius_m - corners_m + top_m > depth.near_m)
+            self.beyond_near[rows] = under_near | (local[2] - radius_m - corners_m + top_m > depth.near_m)

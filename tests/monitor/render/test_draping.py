@@ -62,7 +62,7 @@ def test_draping_needs_only_depth_and_height_bounds(gl, view):
     canvas.terrain.whole.clear((0, 0, 0))
     terrain.draw(gl, camera)
     programs.set_view(view, depth)
-    draper.drape(draper.visibility.update(view, depth, 1), canvas.terrain, canvas.frame)
+    draper.drape(draper.visibility.update(view, depth, 1), canvas, canvas.terrain, canvas.frame)
 
     picture, bare = canvas.frame.whole.read_colour(), canvas.terrain.whole.read_colour()
     shot = SimpleNamespace(camera=camera, picture=picture, bare=bare, positions=canvas.positions(view, depth.near_m))

@@ -42,7 +42,7 @@ def test_volumes_without_bottom_caps_mark_what_closed_ones_do(stage):
     for range_m in np.geomspace(300, 3e6, 10):
         picture = stage.draw(stage.over(*TAURUS, range_m, chance.uniform(0, 360), chance.uniform(-90, -15)), (160, 90))
         visibility = stage.renderer._drapers[0].visibility
-        ways |= set(visibility.seen_whole[visibility.rows_in(Region(0, 0, 160, 90))].tolist())
+        ways |= set(visibility.beyond_near[visibility.rows_in(Region(0, 0, 160, 90))].tolist())
         assert np.array_equal(picture, redrawn(stage, eye_height_m=None))
     assert ways == {True, False}
 

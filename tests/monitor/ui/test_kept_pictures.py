@@ -1,5 +1,7 @@
 """What the window keeps or blurs to save time must never stay on the screen in place of the truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from imgui_bundle import imgui
@@ -61,3 +63,24 @@ def test_a_moving_map_is_blurred_only_in_software_and_is_sharp_in_the_first_stil
     np.testing.assert_allclose(room.map.position_at(middle)[:2], ground[:2], atol=0.05)
     room.step()
     assert np.array_equal(room.map.renderer.canvas.frame.whole.read_colour(), sharp)
+
+
+def test_a_revision_that_was_hurried_asks_for_one_more_frame_which_is_exact(new_room):
+    room = new_room((640, 360))
+    room.add_report(WARNING, 6)
+    room.frame()
+    room.look(100, 30.3, 500e3)
+    room.frame()
+    room.map.in_software = True
+    room.add_report(replace(WARNING, serial=2, magnitude=7.4), 7)
+    room.step()
+    while room.map.scene.zones_trail:
+        room.step()
+    assert room.map.renderer.unfinished
+    assert room.map.moving
+    assert not room.display.complete
+    room.map.draw_again(hurried=True)
+    mended = room.map.renderer.canvas.frame.whole.read_colour()
+    room.map.renderer.forget()
+    room.map.draw_again()
+    assert np.array_equal(mended, room.map.renderer.canvas.frame.whole.read_colour())
