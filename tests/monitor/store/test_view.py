@@ -3,13 +3,11 @@
 import math
 import random
 from dataclasses import replace
-from functools import partial
 from itertools import combinations, product
 
 import pytest
 from pyproj import Geod
 
-from feeds.errors import QuakeshadeError
 from feeds.formats import parse
 from monitor.config import Config
 from monitor.config.store import StoreSection
@@ -18,13 +16,11 @@ from monitor.ingest.messages import Replay
 from monitor.store import tail as tail_module
 from monitor.store import view as view_module
 from monitor.store.events import Events
-from monitor.store.live import LiveEvents
 from monitor.store.log import Log
 from monitor.store.orders import Orders
-from monitor.store.record import record_id
 from monitor.store.selection import Box, Circle, Selection
-from monitor.store.tail import Tail
 from monitor.store.view import View
+from tests.support.log_watch import Watch
 from tests.support.stores import T0, cancellation, events_in, name_of, quake, receive
 
 SPHERE = Geod(a=6371, b=6371)
@@ -149,41 +145,6 @@ def apply(shown, changes):
         else:
             del shown[change.key]
     return shown
-
-
-class Watch:
-    """Follows a log as a live watch does, and keeps the events that it is given."""
-
-    def __init__(self, log):
-        self.tail, self.events, self.shown = Tail(log), LiveEvents(), {}
-
-    def show(self, keys):
-        for key, event in self.events.changed(keys):
-            if event:
-                self.shown[key] = event
-            else:
-                del self.shown[key]
-
-    def read(self, *batches):
-        for batch in batches:
-            keys = self.events.add_logged(batch.entries, batch.known_up_to)
-            self.show(keys + (self.events.set_orders(batch.orders) if batch.orders else []))
-
-    def read_past(self):
-        while batch := self.tail.read_past(T0):
-            self.read(batch)
-
-    def advance(self, start=T0):
-        while batch := self.tail.advance(start):
-            self.read(batch)
-
-    def add_report(self, report, at):
-        if not self.events.earlier_copy(entry := self.events.entry(report, at, "live")):
-            self.show(self.events.add([entry]))
-
-    @property
-    def names(self):
-        return sorted(" ".join(map(name_of, event.solutions)) for event in self.shown.values())
 
 
 @pytest.fixture(autouse=True)
@@ -326,113 +287,6 @@ def test_lone_entries_make_the_events_that_associating_everything_does(seed, log
         order = [(one.preferred.origin_time, one.preferred.catalog, one.preferred.event_id) for one in events]
         assert order == sorted(order)
     assert len(lone) > 10
-
-
-def test_a_new_report_loads_only_its_neighbours(log, monkeypatch):
-    log.import_((quake(f"old:e{number}", number) for number in range(5000)), lambda: T0)
-    loaded, entries_at = [], log.entries_at
-    monkeypatch.setattr(log, "entries_at", lambda seqs: loaded.extend(seqs) or entries_at(seqs))
-    watch = Watch(log)
-    receive(log, quake("new:x", 2500.2))
-    watch.advance()
-    assert [names for names in watch.names if " " in names] == ["new:x old:e2500"]
-    assert len(loaded) == 1 + 32
-
-
-def test_recent_means_that_it_happened_or_that_a_feed_reported_it(log):
-    log.import_([quake("file:old", -900), quake("file:new", 100)], lambda: T0 + 500)
-    receive(log, quake("feed:old", -800), at=T0 - 700)
-    receive(log, quake("feed:late", -600), at=T0 + 1)
-    watch = Watch(log)
-    watch.read_past()
-    assert watch.names == ["feed:late", "file:new"]
-
-
-def test_a_watch_passes_over_an_import_of_old_earthquakes(log):
-    watch = Watch(log)
-    log.import_([*(quake(f"file:old{n}", -1e6 - 99 * n) for n in range(9)), quake("file:new", 100)], lambda: T0 + 500)
-    watch.advance()
-    assert watch.names == ["file:new"]
-
-
-def test_a_start_reads_only_what_is_named_or_has_just_come(log):
-    receive(log, quake("a:named", -900), quake("a:other", -800), at=T0 - 700)
-    receive(log, quake("a:latest"), at=T0 + 5)
-    assert {entry.report.event_id for entry in Tail(log).urgent(["named"], T0).entries} == {"named", "latest"}
-
-
-@pytest.mark.parametrize("failing", range(14))
-def test_reading_goes_on_after_an_error_and_leaves_nothing_out(log, failing):
-    reports = [quake(f"a:e{number}", 100 * number) for number in range(9)]
-    receive(log, *reports[:7])
-    watch = Watch(log)
-    receive(log, *reports[7:])
-    log.act("merge", "ann", T0 + 999, {"records": [["a", "e0"], ["a", "e8"]]})
-    statements, errors, read_all = iter(range(1000)), [], log.database.all
-
-    def unreliable(*arguments):
-        if next(statements) == failing:
-            raise QuakeshadeError("disk I/O error")
-        return read_all(*arguments)
-
-    log.database.all = unreliable
-    for step in (partial(watch.tail.read_past, T0), partial(watch.tail.advance, T0)):
-        while True:
-            try:
-                if not (batch := step()):
-                    break
-                watch.read(batch)
-            except QuakeshadeError as error:
-                errors.append(error)
-    assert (len(errors), watch.names) == (1, ["a:e0 a:e8", *map(name_of, reports[1:8])])
-
-
-def test_a_watch_forgets_what_is_old_and_reads_it_again_when_it_is_revised(log):
-    old, joined = quake("a:old", serial=2), quake("b:old", 1)
-    receive(log, old, joined, quake("a:revised", 500), quake("a:twice", 900, warning=True), at=T0 + 1000)
-    receive(log, quake("b:revised", 501, reviewed=True), quake("a:twice", 9000, warning=True), at=T0 + 9005)
-    watch = Watch(log)
-    watch.read_past()
-    list(watch.events.forget(T0 + 5000))
-    watch.tail.forget()
-    held = {name: watch.events.holding(("a", name, False)) for name in ("old", "revised", "twice")}
-    assert {name: [event.preferred.origin_time - T0 for event in events] for name, events in held.items()} == {
-        "old": [],
-        "revised": [501],
-        "twice": [9000],
-    }
-    receive(log, replace(old, serial=1, magnitude=4.0), at=T0 + 9100)
-    watch.advance(T0 + 5000)
-    assert [event.solutions for event in watch.events.holding(record_id(old))] == [(old, joined)]
-
-
-@pytest.mark.parametrize(
-    ("selection", "ids"),
-    [
-        (Selection(), "wefu"),
-        (Selection(start=T0 + 100, end=T0 + 200), "ef"),
-        (Selection(min_magnitude=4.5), "ef"),
-        (Selection(max_magnitude=4.5), "we"),
-        (Selection(min_depth=0, max_depth=20), "wf"),
-        (Selection(region=Box(179, -40, -179, 40)), "we"),
-        (Selection(region=Box(179, -40, 181, 40)), "we"),
-        (Selection(region=Box(-179, -40, 179, 40)), "fu"),
-        (Selection(region=Box(-180, -90, 180, 90)), "wefu"),
-        (Selection(region=Circle(179.95, 30, 50)), "we"),
-    ],
-)
-def test_a_selection_goes_by_the_preferred_solution(log, selection, ids):
-    receive(log, quake("a:w", 0, longitude=0.0, magnitude=7.0, serial=1))
-    receive(log, quake("a:w", 0, longitude=179.95, magnitude=4.0, serial=2))
-    receive(log, quake("a:u", 300, magnitude=None, depth_km=None), quake("a:f", 200, longitude=0.05))
-    receive(log, quake("a:e", 100, longitude=-179.95, magnitude=4.5, depth_km=600.0))
-    assert "".join(event.preferred.event_id for event in View(log).select(selection)) == ids
-
-
-@pytest.mark.parametrize("circle", [Circle(179, 60, 900), Circle(10, -85, 800), Circle(-70, 0, 12000)])
-def test_a_circle_lies_within_its_box(circle):
-    rim = [SPHERE.fwd(*circle[:2], azimuth, circle.radius_km - 0.001)[:2] for azimuth in range(360)]
-    assert all(circle.contains(*point) and circle.box().contains(*point) for point in rim)
 
 
 @pytest.mark.parametrize(
