@@ -1,16 +1,24 @@
 """Observations and live stations, as small symbols. They are uploaded once, and painted with the discs."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import moderngl
 
+from monitor.arrays import Array
 from monitor.render import raw
 from monitor.render.canvas import Picture
 from monitor.render.programs import Programs
 from monitor.render.renderer import Marks
-from monitor.scene.observations import SYMBOL, Plotted
-from monitor.scene.stations import Badges
+from monitor.scene.observations import SYMBOL
 from monitor.terrain.ellipsoid import STEPS_PER_METRE, to_geodetic
+
+
+class Symbols(Protocol):
+    """Observations and stations both have rows of SYMBOL, which never change."""
+
+    @property
+    def symbols(self) -> Array: ...
 
 
 class ObservationPainter:
@@ -20,9 +28,9 @@ class ObservationPainter:
         self._programs, self._buffer = programs, programs.context.buffer(reserve=SYMBOL.itemsize)
         self._heights = programs.context.buffer(reserve=4)
         self._array: moderngl.VertexArray | None = None
-        self._uploaded: Plotted | Badges | None = None
+        self._uploaded: Symbols | None = None
 
-    def paint(self, plotted: Plotted | Badges, scale: float, picture: Picture) -> None:
+    def paint(self, plotted: Symbols, scale: float, picture: Picture) -> None:
         if self._array is None:
             content = [(self._buffer, "3i 3f 1f 2i", *(SYMBOL.names or ())), (self._heights, "1f", "height_m")]
             self._array = self._programs.context.vertex_array(self._programs.get("observation", "observation"), content)
@@ -49,7 +57,7 @@ class ObservationMarks:
     """These marks paint the observations over any others."""
 
     painter: ObservationPainter
-    plotted: Plotted | Badges
+    plotted: Symbols
     scale: float
     under: Marks | None
 

@@ -13,15 +13,20 @@ from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import product
+from typing import NamedTuple
 
+import numpy as np
 import shapely
 
+from monitor.arrays import Array
 from monitor.config import Config
 from monitor.gis.shipped import table
 from monitor.pacing import between_frames
+from monitor.render.observations import ObservationMarks, ObservationPainter
 from monitor.render.screen import Screen
 from monitor.render.symbols import SymbolPainter
 from monitor.scene.built_in import BUILT_IN
+from monitor.scene.observations import SYMBOL
 from monitor.scene.overlay import Drawing, Overlay
 from monitor.scene.palette import Palette
 from monitor.scene.zones import ZoneArtist, Zoned
@@ -30,6 +35,7 @@ from monitor.situation.history import History
 from monitor.situation.sample import SAMPLE, assess_sample
 from monitor.situation.snapshot import Situation
 from monitor.store.event import Change, Event
+from monitor.terrain.ellipsoid import to_steps
 from monitor.terrain.relief import Relief
 from monitor.ui.console import Console
 from monitor.ui.labels.sprites import SiteBadge, Star
@@ -46,6 +52,10 @@ _ORDER = (9999,)
 _SPECK_PX, _WIDE_KM = 3, 9000
 
 
+class _Sample(NamedTuple):
+    symbols: Array
+
+
 def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
     """Take one short step each time that this is advanced. A failure only leaves the work to the first warning."""
     thread = ThreadPoolExecutor(1, "warm-up")
@@ -53,7 +63,7 @@ def warm_up(console: Console, map_view: MapView) -> Iterator[None]:
     thread.shutdown(wait=False)
     try:
         yield from _drape_samples(map_view)
-        _draw_epicentre(map_view, console.situation)
+        _draw_marks(map_view, console.situation)
         yield
         _stretch_picture(map_view)
         while not loading.done():
@@ -102,15 +112,24 @@ def _samples(map_view: MapView) -> Iterator[Shape]:
     yield Shape(middle.ellipse(_WIDE_KM, _WIDE_KM), clear)
 
 
-def _draw_epicentre(map_view: MapView, situation: Situation) -> None:
-    """Draw one disc, since on a quiet watch the warning's may be the first."""
-    history, painter = History(), SymbolPainter(map_view.renderer.programs, map_view.terrain.relief)
+def _draw_marks(map_view: MapView, situation: Situation) -> None:
+    """Draw one disc and one observation, since on a quiet watch the earthquake's may be the first."""
+    programs, observation = map_view.renderer.programs, np.ones(1, SYMBOL)
+    history, painter, observer = (
+        History(),
+        SymbolPainter(programs, map_view.terrain.relief),
+        ObservationPainter(programs),
+    )
+    camera = map_view.view.camera
+    observation["steps"] = to_steps(map_view.locate(np.array([camera.longitude]), np.array([camera.latitude])))
     history.extend([Change(0, 0, Event(0, SAMPLE, "", (SAMPLE,), 0))])
     sample = replace(situation, history=history, known=1, rows=history.final(), now=1)
     with ExitStack() as undo:
         undo.callback(painter.release)
+        undo.callback(observer.release)
         undo.callback(map_view.draw_again)
-        map_view.draw_again(painter.marks(map_view.view, sample, map_view.palette, map_view.scale, None, None))
+        disc = painter.marks(map_view.view, sample, map_view.palette, map_view.scale, None, None)
+        map_view.draw_again(ObservationMarks(observer, _Sample(observation), map_view.scale, disc))
 
 
 def _stretch_picture(map_view: MapView) -> None:
