@@ -9,6 +9,7 @@ injected warning was missed, late or doubled at any output, or if anything was l
 """
 
 import argparse
+import gc
 import logging
 import sys
 import tempfile
@@ -36,6 +37,7 @@ from tests.support.mosquitto import free_port
 from tests.support.network import known
 from tests.support.notifications import NtfyServer
 from tests.support.screen import x_server
+from tests.support.web import ask
 
 MISHAP_S, RECOVERY_S, SAMPLE_S = 12.0, 60.0, 5.0
 """A mishap lasts for the first. Warnings must get through again, and its alarm must sound, within the second."""
@@ -50,7 +52,7 @@ def comes_true(condition: Callable[[], object]) -> bool:
 
 def undergo(mishap: Mishap, warnings: Warnings) -> Iterator[str]:
     """Let a mishap come and go, wait for the watch to recover, and yield each failure."""
-    start = time.perf_counter()
+    warnings.mishaps.append((start := time.perf_counter(), mishap.name))
     with mishap.lasting:
         time.sleep(MISHAP_S)
     mended = time.perf_counter()
@@ -142,6 +144,8 @@ def soak(catalogue: Path, seconds: float, rig: Rig) -> list[str]:
         "everyone to connect",
     )
     wait_until(lambda: stations.server.streaming, "the stations")
+    wait_until(lambda: ask(port, "/api/v1/situation").status == 200, "the page")
+    members[1].wait_for_window()
 
     start, stop, done, failures = time.time(), threading.Event(), Counter[str](), list[str]()
     timed, warnings = month(catalogue, start, seconds), Warnings(agency, far, outputs_of(members, ntfy, readers))
@@ -185,6 +189,7 @@ def main() -> None:
     given = parser.parse_args()
     logging.getLogger("paho").setLevel(logging.CRITICAL)
     share_interpreter()  # The cables and the webhooks are threads of this process, and must not wait for the others.
+    gc.set_threshold(*gc.get_threshold()[:2], 10**9)  # Nor for a search of all that it has recorded for garbage.
     with ExitStack() as stack:
         folder = given.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()), "soak")
         folder.mkdir()

@@ -14,6 +14,7 @@ from typing import IO, Any, Self
 
 from benchmarks.growth import GL_OBJECTS, Figures, family, held_by
 from tests.promise.parts.serving import Serve
+from tests.support.command import wait_until
 
 
 class Cable(socketserver.ThreadingTCPServer):
@@ -68,6 +69,10 @@ class Member(Serve):
     def _keep_log(self, pipe: IO[bytes]) -> None:
         with pipe, self.log.open("ab", buffering=0) as log:
             log.writelines(pipe)
+
+    def wait_for_window(self) -> None:
+        """Wait until its window has been drawing for long enough to have counted its GL objects."""
+        wait_until(self._clock.with_suffix(".gl").exists, "the window")
 
     def stop(self) -> int:
         self.process.terminate()

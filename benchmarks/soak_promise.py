@@ -76,6 +76,8 @@ class Warnings:
         self.sent: dict[Report, float] = {}
         self.cancellations: list[Report] = []
         self.outages: list[Outage] = []
+        self.mishaps: list[tuple[float, str]] = []
+        """This says when each mishap began."""
 
     def run(self, stop: threading.Event) -> None:
         """The pace is uneven, so as not to fall in step with any timer."""
@@ -96,6 +98,12 @@ class Warnings:
         names = {warning.event_id for warning, sent in self.sent.copy().items() if sent > since}
         return bool(names.intersection(*(output.arrivals() for output in outputs)))
 
+    def _circumstances(self, sent: float, came: float) -> str:
+        """Name the mishap during or after which a warning was sent, and any that began while it was on its way."""
+        before = [f"sent {sent - start:.1f} s after {name!r} began" for start, name in self.mishaps if start <= sent]
+        later = [f"{name!r} began {start - sent:.1f} s later" for start, name in self.mishaps if sent < start < came]
+        return "; ".join(before[-1:] + later)
+
     def judge(self) -> Iterator[str]:
         """Print the delays, and yield each warning that was missed, late or doubled."""
         print(f"\n{len(self.sent)} warnings were injected.")
@@ -105,19 +113,19 @@ class Warnings:
             for warning, sent in self.sent.items():
                 name = f"{output.name}: {warning.event_id}"
                 if not (found := arrivals.get(warning.event_id)):
-                    yield f"{name} never came"
+                    yield f"{name} never came ({self._circumstances(sent, sent + output.limit_s)})"
                     continue
                 own = [one for one in outages if one.start - output.limit_s <= sent <= one.end]
                 delays += [found[0][0] - sent] * (not own)
                 if (late_s := found[0][0] - max([sent, *(one.end for one in own)])) > output.limit_s:
-                    yield f"{name} came after {late_s:.2f} s"
+                    yield f"{name} came after {late_s:.2f} s ({self._circumstances(sent, found[0][0])})"
                 # A process that is killed between sending a step and logging that sends it again, under the same id.
                 kills = sum(
                     one.killed is output.member and found[0][0] < one.end < found[-1][0] + 60 for one in outages
                 )
                 repeats += len(found) - 1
                 if len(found) > 1 + kills or len({identifier for _, identifier in found}) > 1:
-                    yield f"{name} came {len(found)} times"
+                    yield f"{name} came {len(found)} times ({self._circumstances(sent, found[-1][0])})"
             if len(delays) < len(self.sent) / 4:
                 yield f"{output.name}: only {len(delays)} warnings could be timed"
             else:
