@@ -115,12 +115,8 @@ def _samples(map_view: MapView) -> Iterator[Shape]:
 def _draw_marks(map_view: MapView, situation: Situation) -> None:
     """Draw one disc and one observation, since on a quiet watch the earthquake's may be the first."""
     programs, observation = map_view.renderer.programs, np.ones(1, SYMBOL)
-    history, painter, observer = (
-        History(),
-        SymbolPainter(programs, map_view.terrain.relief),
-        ObservationPainter(programs),
-    )
-    camera = map_view.view.camera
+    painter, observer = SymbolPainter(programs, map_view.terrain.relief), ObservationPainter(programs)
+    history, camera = History(), map_view.view.camera
     observation["steps"] = to_steps(map_view.locate(np.array([camera.longitude]), np.array([camera.latitude])))
     history.extend([Change(0, 0, Event(0, SAMPLE, "", (SAMPLE,), 0))])
     sample = replace(situation, history=history, known=1, rows=history.final(), now=1)

@@ -36,6 +36,7 @@ def test_an_idle_window_compiles_what_a_warning_needs_and_leaves_no_trace_of_it(
     assert not caplog.records and len(room.map.scene.zones) == 0
     assert (room.frame() == before).all()
     compiled = set(room.map.renderer.programs._programs)
+    assert ("observation", "observation", None) in compiled
     room.add_report(WARNING, 5)
     room.frame()
     assert room.map.scene.has_fronts and room.map.scene.surface.classes
