@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from feeds.report import Report
 from monitor.config.sites import Site
-from monitor.shaking.evidence import EventEvidence
 from monitor.situation.snapshot import AssessedEvent, Consequences, Situation
 from monitor.web.board import Edition
 
@@ -17,8 +16,8 @@ logger = logging.getLogger(__name__)
 _URGENT_S, _LOOK_S = 120.0, 0.05
 """Nothing waits for a count for the first after an alarm. One who does wait looks for an alarm at the second."""
 
-Basis = tuple[Report, EventEvidence]
-"""An event's counts rest on this. Its impact is made anew whenever the timeline forgets, so that cannot name them."""
+Basis = tuple[Report, Hashable]
+"""Counts rest on a report and its evidence. The impact cannot name them, as it is new after the timeline forgets."""
 
 
 class Counts:
