@@ -89,6 +89,7 @@ class Viewer:
             if drawn != self._map:
                 self._map = drawn
                 batches.put(Batch([], -math.inf))
+                time.sleep(_SHORTEST_S)
 
     def _absorb(self, batch: Batch) -> None:
         updates: list[Update] = batch.updates if self._has_password else list(public_updates(batch.updates))

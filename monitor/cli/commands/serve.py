@@ -10,6 +10,7 @@ from monitor.cli.web_option import web_option
 from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.config.web import Address, parse_address
+from monitor.heap import share_heap
 
 
 class JsonLines(logging.Formatter):
@@ -43,6 +44,7 @@ def command(
     """Record feeds in the store and raise alarms, with no display, until SIGTERM or Ctrl-C."""
     from monitor.ingest.service import serve
 
+    share_heap()
     if log_format == "json" or not (log_format or sys.stderr.isatty()):
         for handler in logging.root.handlers:
             handler.setFormatter(JsonLines())
