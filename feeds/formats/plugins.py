@@ -110,7 +110,7 @@ def read_after(built_in: Callable[[], Records], source: RawInput) -> Records:
             if isinstance(record, Report) or len(held) == _MOST_REJECTS:
                 break
     except QuakeshadeError as error:
-        failure = error
+        failure = error.with_traceback(None)
     if (isinstance(held[-1], Rejected) if held else failure) and not source.options.read_as:
         for plugin in installed().values():
             if (found := plugin.read(source, named=False)) is not None:
@@ -118,5 +118,8 @@ def read_after(built_in: Callable[[], Records], source: RawInput) -> Records:
                 return
     yield from held
     if failure:
-        raise failure
+        try:
+            raise failure
+        finally:
+            del failure  # Its traceback holds this frame, and that cycle would keep the whole message in memory.
     yield from records
