@@ -21,6 +21,7 @@ from monitor.alarms.timeliness import DAY_S, STALE_S
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.config.feed import FeedSection
+from monitor.heap import trim_heap
 from monitor.ingest.alarm_logger import AlarmLogger
 from monitor.ingest.alarm_service import AlarmService
 from monitor.ingest.follower import Follower
@@ -46,7 +47,7 @@ logger = logging.getLogger(__name__)
 
 Work = Coroutine[Any, Any, None]
 
-COLLECT_EVERY_S = 3600.0
+COLLECT_EVERY_S, _TRIM_EVERY_S = 3600.0, 20.0
 _AMPLE_CORES = 4
 
 
@@ -169,6 +170,13 @@ async def _collect_cycles() -> None:
         gc.collect()
 
 
+async def _trim_heap() -> None:
+    """Give back what large messages have left free between the blocks that are in use."""
+    while True:
+        await asyncio.sleep(_TRIM_EVERY_S)
+        trim_heap()
+
+
 async def _pulse(*signs_of_life: Callable[[], None]) -> None:
     while True:
         for sign in signs_of_life:
@@ -183,7 +191,7 @@ def _run_until_stopped(stopped: asyncio.Event, *jobs: Work) -> None:
 
         async def run() -> None:
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(job) for job in (*jobs, _collect_cycles())]
+                tasks = [group.create_task(job) for job in (*jobs, _collect_cycles(), _trim_heap())]
                 await stopped.wait()
                 for task in tasks:
                     task.cancel()
