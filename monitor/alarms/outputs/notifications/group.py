@@ -33,6 +33,14 @@ class FollowedAlarm:
     """It listed sites when it last asked to be acknowledged. If it lists none now, its estimate has fallen."""
     waiting_since: float | None = None
     """This is the first sounding that nobody has acknowledged. An escalation does not start the wait afresh."""
+    stepped_s: float = 0.0
+    """The clock has been set forward by this much since the alarm last asked to be acknowledged."""
+
+    def step_clock(self, step_s: float) -> None:
+        """Allow for the clock having been set, which neither ages an alarm nor puts its escalation off."""
+        self.stepped_s += step_s
+        if self.waiting_since is not None:
+            self.waiting_since += step_s
 
 
 class Group:
@@ -106,7 +114,8 @@ class Group:
         """Tell whether the time has come to tell the group of an alarm that it has not heard of."""
         alarm, settings = followed.alarm, self.settings
         wait_s, subject = settings.unacknowledged_s or 0, subject_of(alarm)
-        if subject not in settings.about or not followed.has_sounded or now - alarm.announced > STALE_S + wait_s:
+        age_s = now - followed.stepped_s - alarm.announced
+        if subject not in settings.about or not followed.has_sounded or age_s > STALE_S + wait_s:
             return False
         unanswered = followed.waiting_since is not None and now - followed.waiting_since >= wait_s
         is_urgent = alarm.urgency >= PRIORITIES.index(settings.priority)

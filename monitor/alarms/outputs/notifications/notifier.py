@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from feeds.transports.failure import explain
@@ -15,7 +15,7 @@ from monitor.language import Phrase
 LOOK_S = 0.5
 SETTLE_S = 5.0
 """After a start, no second group is called for so long, since an acknowledgement may be waiting at the broker."""
-_SLICE_S = 0.002
+_SLICE_S, _LEAST_STEP_S = 0.002, 1.0
 
 
 class Notifier:
@@ -28,6 +28,9 @@ class Notifier:
         self._changed = asyncio.Event()
         self._troubles: dict[Group, str] = {}
         self._doubts: dict[Group, str] = {}
+        self._ticks: Callable[[], float] = clock.now
+        self._ahead_s = 0.0
+        """The clock was last seen this far ahead of the ticks. Once it runs, they are the loop's own."""
 
     def resume(self, past: Iterable[AlarmStep], alarms: Sequence[Alarm]) -> None:
         """Take up the alarms of an earlier run. Each group's memory must have been restored."""
@@ -40,7 +43,10 @@ class Notifier:
     def put(self, step: AlarmStep) -> None:
         """Note a step. This never waits."""
         if self.groups and isinstance(step, AlarmChange):
+            now = self._now()
             self._follow(step.alarm)
+            if step.sounds:  # The clock may have been set even while its report was being judged.
+                self._followed[step.alarm.id].stepped_s = now - step.time
             for group in self.groups if step.what == "merged" else ():
                 group.merge(step.alarm.id, step.subject, step.time)
             self._changed.set()
@@ -52,8 +58,8 @@ class Notifier:
 
     async def run(self) -> None:
         """Follow the alarms until cancelled."""
-        ticks = asyncio.get_running_loop().time
-        started = ticks()
+        self._ticks = ticks = asyncio.get_running_loop().time
+        self._ahead_s = self._clock.now() - (started := ticks())
         while self.groups:
             self._changed.clear()
             if ticks() - started >= SETTLE_S:
@@ -86,14 +92,23 @@ class Notifier:
 
     def _consider(self, group: Group, followed: FollowedAlarm) -> None:
         try:
-            group.consider(followed, self._machine.judged_sites(followed.alarm), self._clock.now())
+            group.consider(followed, self._machine.judged_sites(followed.alarm), self._now())
         except Exception as error:  # It must be looked at, and must not end the watch.
             self._troubles[group] = Phrase("{} could not be told of an alarm: {}", group.settings.name, explain(error))
+
+    def _now(self) -> float:
+        """Read the clock, and allow for any step that it has taken since it was last read."""
+        ahead_s = (now := self._clock.now()) - self._ticks()
+        if abs(step_s := ahead_s - self._ahead_s) >= _LEAST_STEP_S:
+            for followed in self._followed.values():
+                followed.step_clock(step_s)
+        self._ahead_s = ahead_s
+        return now
 
     def _follow(self, alarm: Alarm) -> None:
         followed = self._followed.setdefault(alarm.id, FollowedAlarm(alarm))
         if followed.alarm is alarm or followed.alarm.announced != alarm.announced:
-            followed.named_sites = bool(alarm.sites)
+            followed.named_sites, followed.stepped_s = bool(alarm.sites), 0.0
         followed.alarm = alarm
         followed.has_sounded |= not alarm.silent
         if not alarm.unacknowledged or alarm.withdrawn:

@@ -322,3 +322,17 @@ def test_a_mistake_in_the_configuration_is_refused(alarms, expected):
 def test_the_example_loads():
     config = Config(**tomllib.loads((Path(__file__).parents[4] / "deploy/reaching-people.toml").read_text("utf-8")))
     assert [group.unacknowledged_s for group in config.alarms.group] == [None, None, 120]
+
+
+@pytest.mark.parametrize("step_s", [-7200, 7200])
+def test_setting_the_clock_neither_drops_a_message_nor_moves_an_escalation(ntfy, step_s):
+    watch, ahead_s = Watch(ntfy, duty={}, chief={"unacknowledged_s": 300}), 0
+    watch.dispatch._notifier._ticks = lambda: watch.now - ahead_s
+    watch.record = lambda changes: [watch.dispatch.put(one) for one in changes]  # The groups have yet to look.
+    watch.add_report(serial(1, 7.0), 5)
+    del watch.record
+    watch.now, ahead_s = watch.now + step_s, step_s
+    watch.wait(step_s + 304)
+    assert (len(watch.messages["duty"]), watch.messages["chief"]) == (1, [])
+    watch.wait(step_s + 306)
+    assert len(watch.messages["chief"]) == 1
