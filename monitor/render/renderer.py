@@ -25,6 +25,8 @@ Marks = Callable[[Picture], None]
 """Marks paint over a picture. Equal marks paint the same."""
 _FRESH_FRAMES = 20
 """The debug view picks out a volume for this long after it was built."""
+_BLURRED_LENIENCY = 2.0
+"""A blurred frame's outlines may stray so many times further, which is still less than one of its pixels."""
 _LARGE_SHARE = 0.25
 """An edit that spans less of the picture than this is mended about as quickly as it could be carried over."""
 
@@ -73,7 +75,8 @@ class Renderer:
         else:
             self._begin(selection)
         self._finished = False
-        edited = [draper.visibility.update(view, depth, scale) for draper in self._drapers]
+        leniency = _BLURRED_LENIENCY if afresh and blurred else 1.0
+        edited = [draper.visibility.update(view, depth, scale, leniency) for draper in self._drapers]
         if afresh and blurred:
             self._drape_in_place(scale, marks)
         elif hurried and not afresh and self._is_worth_carrying(edited):

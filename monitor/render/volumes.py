@@ -100,9 +100,10 @@ class VolumeBuffer:
                 first = self._template_starts[index]
                 count = self._template_starts[index + 1] - first - (0 if bottom_caps else TEMPLATES[index].bottom_cap)
             for start in range(0, len(alike), _INSTANCES):
-                addresses = self.cache["address"][alike[start : start + _INSTANCES]].astype(np.int32)
-                array.program["addresses"].write(np.resize(addresses, _INSTANCES))
-                array.render(moderngl.TRIANGLES, count, first, len(addresses))
+                some, addresses = alike[start : start + _INSTANCES], np.zeros(_INSTANCES, np.int32)
+                addresses[: len(some)] = self.cache["address"][some]
+                array.program["addresses"].write(addresses)
+                array.render(moderngl.TRIANGLES, count, first, len(some))
 
     def _release_buffer(self) -> None:
         for resource in filter(None, (*self._arrays.values(), self._buffer, self._numbers)):

@@ -33,6 +33,7 @@ from monitor.ui.widgets import Point, Rect
 
 _STATION_SWITCHES: dict[str, int] = {"/stations": Switch.STATIONS, "/coverage": Switch.COVERAGE}
 """These are offered last, and only where there are stations. No layer's file can have their names."""
+_USUAL_SWITCHES = {one.name.lower(): int(one) for one in Switch if one not in _STATION_SWITCHES.values()}
 
 
 class MapView:
@@ -117,8 +118,7 @@ class MapView:
     def switches(self) -> dict[str, int]:
         """Return the number of everything on the map that can be hidden, by its lasting name."""
         layers = {layer.name: layer.number for layer in self.scene.layers.layers}
-        usual = {switch.name.lower(): int(switch) for switch in Switch if switch not in _STATION_SWITCHES.values()}
-        return usual | layers | (_STATION_SWITCHES if self.scene.stations.badges else {})
+        return _USUAL_SWITCHES | layers | (_STATION_SWITCHES if self.scene.stations.badges else {})
 
     @property
     def hidden(self) -> frozenset[int]:

@@ -35,7 +35,8 @@ class _Painted(NamedTuple):
         if not len(clips):
             return []
         low, high = clips[:, :2].min(axis=0), clips[:, 2:].max(axis=0)
-        return [points.min(axis=0).clip(low, high).tolist(), points.max(axis=0).clip(low, high).tolist()]
+        x, y = points.T  # Reducing each column by itself is several times quicker.
+        return np.clip([(x.min(), y.min()), (x.max(), y.max())], low, high).tolist()
 
 
 class PanelPainter:

@@ -74,21 +74,24 @@ class Visibility:
         """These pieces lie wholly beyond the near plane, and the ground hides their bottom caps."""
         self._state: object = None
 
-    def update(self, view: Viewport, depth: Depth, scale: float) -> Region:
-        """Find the pieces in view, and return the region in which the masks differ from those of the last update."""
-        state, edited = (view, depth, scale, self.cache.hidden_layers), self.cache.take_edited()
+    def update(self, view: Viewport, depth: Depth, scale: float, leniency: float = 1.0) -> Region:
+        """Find the pieces in view, and return the region in which the masks differ from those of the last update.
+
+        A level of detail may be off by `leniency` times the usual.
+        """
+        state, edited = (view, depth, scale, leniency, self.cache.hidden_layers), self.cache.take_edited()
         if (lacking := self.cache.capacity - self.edges.shape[1]) > 0:
             self.edges = np.hstack([self.edges, _NOWHERE_COLUMN.repeat(lacking, axis=1)])
             self.sizes_m = np.pad(self.sizes_m, ((0, 0), (0, lacking)))
             self.beyond_near = np.pad(self.beyond_near, (0, lacking))
         if state != self._state:
             self._state, self.edges[:] = state, _NOWHERE_COLUMN
-            self._find(slice(None), view, depth, scale)
+            self._find(slice(None), view, depth, scale, leniency)
             return Region(0, 0, *view.size)
         if not len(edited):
             return NOWHERE
         before, self.edges[:, edited] = self.edges[:, edited], _NOWHERE_COLUMN
-        self._find(edited[edited < len(self.cache["style"])], view, depth, scale)
+        self._find(edited[edited < len(self.cache["style"])], view, depth, scale, leniency)
         return Region.around(np.hstack([before, self.edges[:, edited]]))
 
     def rows_in(self, region: Region) -> Array:
@@ -96,7 +99,7 @@ class Visibility:
         overlaps = (left < region.right) & (right > region.left) & (bottom < region.top) & (top > region.bottom)
         return np.flatnonzero(overlaps)
 
-    def _find(self, among: Array | slice, view: Viewport, depth: Depth, scale: float) -> None:
+    def _find(self, among: Array | slice, view: Viewport, depth: Depth, scale: float, leniency: float) -> None:
         if not len(cache := self.cache):
             return
         local, radius_m = view.axes @ cache["centre"][among].T, cache["radius_m"][among]
@@ -108,7 +111,7 @@ class Visibility:
         distance_m = np.sqrt(np.einsum("ij,ij->j", local, local))
         pixel_m = (distance_m - radius_m).clip(min=depth.near_m) / view.focal_px
         dear = (cache["kind"][among] == Kind.CURTAIN) | (radius_m < _SPECK_PX * pixel_m)
-        unseen_m = np.where(dear, UNSEEN_DEAR_PX, UNSEEN_PX) * pixel_m
+        unseen_m = leniency * np.where(dear, UNSEEN_DEAR_PX, UNSEEN_PX) * pixel_m
         wanted = (cache["tolerance_m"][among] <= unseen_m) & (unseen_m < cache["coarser_m"][among])
         wanted &= cache["style"][among] != UNUSED
         for layer in cache.hidden_layers:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from monitor.arrays import Array
 from monitor.ui.labels.placer import BESIDE, Box, Occupancy, Placer, around, nearest_point
 from monitor.ui.labels.sprites import Sprite
 from monitor.ui.labels.styles import LabelStyles
@@ -25,6 +26,13 @@ class Label(NamedTuple):
     """A line joins the label to this point, from which it had to move away."""
 
 
+class Anchor(NamedTuple):
+    """An Anchor is the ground that a label names, and where that was on the screen when the label was placed."""
+
+    position_ecef: Array
+    point: Sequence[float]
+
+
 class LabelLayer:
     """A LabelLayer collects the labels that its placer has found room for."""
 
@@ -36,6 +44,8 @@ class LabelLayer:
         self.labels: list[Label] = []
         self.marks: list[Label] = []
         """These small marks take no room, and lie under the labels."""
+        self.anchors: dict[tuple[Kind, Hashable], Anchor] = {}
+        """Captions, numerals and towns have one each, by which they can slide."""
         self._scale = scale
 
     def size(self, sprite: Sprite) -> Point:

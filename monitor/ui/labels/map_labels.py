@@ -6,11 +6,13 @@
 | Fronts | The fronts' letters | Every frame |
 | Lower | Stations' numerals, captions by kind, towns | The scene, the stations |
 
-A front's letter hides the lower labels that it passes over, and they keep their spots for when it has gone.
+A front's letter hides the lower labels that it passes over, and they keep their spots for when it has gone. In a
+hurried frame the lower labels only slide with their ground, for as long as most of them still have room.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from imgui_bundle import imgui
 from monitor.arrays import Array
 from monitor.config.sites import Site
 from monitor.language import current_language
+from monitor.scene.ground import CaptionKind
 from monitor.scene.overlay import Switch
 from monitor.seismology.section import CrossSection
 from monitor.situation.site_figures import SiteFigures, figures_version, site_figures
@@ -29,6 +32,7 @@ from monitor.ui.labels.epicentres import Arrow, Epicentre, arrow_heads, epicentr
 from monitor.ui.labels.layer import Label, LabelLayer, leader_line
 from monitor.ui.labels.placer import Occupancy, around
 from monitor.ui.labels.site_badges import SiteBadges
+from monitor.ui.labels.sliding import slide
 from monitor.ui.labels.sprites import Lettering
 from monitor.ui.labels.styles import LabelStyles
 from monitor.ui.labels.towns import TownLabels
@@ -36,6 +40,8 @@ from monitor.ui.map_view import MapView
 from monitor.ui.state import DisplayState
 from monitor.ui.theme import BLACK, WHITE
 from monitor.ui.widgets import Point, Rect, disc, line, ring, triangle
+
+_MOST_SLIDES, _LEAST_SHARE_SLID = 8, 0.8
 
 
 class MapLabels:
@@ -55,6 +61,10 @@ class MapLabels:
         self._sites: SiteBadges | None = None
         self._sites_ecef: Array = np.zeros((0, 3))
         self._lower_boxes = Occupancy()
+        self._laid_out: LabelLayer | None = None
+        """This is the lower layer as it was last laid out, which has slid so many times since."""
+        self._slides = 0
+        self._slides_for: tuple[object, object] = None, None
         self._quads: list[tuple[Point, Point, Point, Point]] = []
 
     def draw(
@@ -107,8 +117,14 @@ class MapLabels:
         upper = layers["upper"]
         above = [label.box for label in upper.labels] + [arrow.box for arrow in self.arrows]
         captions, has_towns = scene.captions, Switch.TOWNS not in map_view.hidden
-        if self._has_changed("lower", upper, captions, map_view.badges, has_towns):
-            self._place_lower(begin("lower", above + [mark.box for mark in upper.marks]), map_view, has_towns)
+        if self._has_changed("lower", upper, captions, map_view.badges, has_towns, map_view.exact):
+            begin_lower = partial(begin, "lower", above + [mark.box for mark in upper.marks])
+            # What says anything of an earthquake may trail it by one frame at most, as the belts do.
+            news = [one for one in captions if one.kind < CaptionKind.LAYER], map_view.badges
+            if not self._slide_lower(begin_lower, map_view, (view[1:5], has_towns), news):
+                self._place_lower(begin_lower(), map_view, has_towns)
+                self._laid_out, self._slides, self._slides_for = layers["lower"], 0, ((view[1:5], has_towns), news)
+            self._lower_boxes = Occupancy(label.box for label in layers["lower"].labels)
         fronts = scene.front_captions
         if self._has_changed("fronts", upper, fronts):
             place_captions(begin("fronts", above), map_view, "front", fronts, self._lower_boxes)
@@ -165,7 +181,17 @@ class MapLabels:
         if has_towns:
             sprites = (label.sprite for label in self._layers["upper"].labels)
             self._towns.place(layer, map_view, {one.text for one in sprites if isinstance(one, Lettering)})
-        self._lower_boxes = Occupancy(label.box for label in layer.labels)
+
+    def _slide_lower(self, begin: Callable[[], LabelLayer], map_view: MapView, looks: object, news: object) -> bool:
+        """Slide the lower labels if this frame is hurried, and tell whether that will do."""
+        is_carried, (old_looks, old_news) = map_view.renderer.unfinished, self._slides_for
+        if map_view.exact or not self._laid_out or self._slides >= _MOST_SLIDES or looks != old_looks:
+            return False
+        if news != old_news and not is_carried:
+            return False
+        self._slides += 1
+        slide(self._laid_out, layer := begin(), map_view)
+        return is_carried or len(layer.labels) >= _LEAST_SHARE_SLID * len(self._laid_out.labels)
 
 
 def _place_section_ends(layer: LabelLayer, map_view: MapView, section: CrossSection) -> None:

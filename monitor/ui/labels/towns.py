@@ -12,7 +12,7 @@ from monitor.language import current_language
 from monitor.seismology.gazetteer import own_places
 from monitor.seismology.towns import towns
 from monitor.ui import words
-from monitor.ui.labels.layer import LabelLayer
+from monitor.ui.labels.layer import Anchor, LabelLayer
 from monitor.ui.labels.sprites import SiteBadge
 from monitor.ui.map_view import MapView
 
@@ -30,7 +30,7 @@ class TownLabels:
 
     def __init__(self, places: Path | None) -> None:
         self._own = own_places(places)
-        self._positions_ecef: Array | None = None
+        self._positions_ecef: Array = np.zeros((0, 3))
         self._squares: Array = np.zeros(0)
         self._seen_from: object = None
         self._candidates: list[tuple[int, float, float]] = []
@@ -54,6 +54,7 @@ class TownLabels:
             room = 1 if number < len(self._own) else spacing
             if layer.put("town", number, sprite, [(x + reach, y), (x - reach, y)], spacing=room):
                 layer.placer.reserve(layer.mark(("town", number), (x, y), dot))
+                layer.anchors["town", number] = Anchor(self._positions_ecef[number], (x, y))
                 named.append(number)
         self._named = named
 
@@ -69,7 +70,7 @@ class TownLabels:
     def _in_view(self, map_view: MapView) -> list[tuple[int, float, float]]:
         """Return those named last time, and the largest of each patch, so that thinly settled land gets names too."""
         own, world = self._own, towns()
-        if self._positions_ecef is None:
+        if not len(self._positions_ecef):
             places = np.r_[own.longitudes, world.longitudes], np.r_[own.latitudes, world.latitudes]
             self._positions_ecef = map_view.locate(*places)
             self._squares = (self._positions_ecef**2).sum(axis=1)

@@ -286,3 +286,25 @@ def test_a_walls_names_cannot_be_mistaken_and_its_badges_give_one_figure(gl):
                 assert min(boxes, key=lambda number: boxes[number].distance(box)) == name.subject, (scene, name.sprite)
             soon = [one for one in room.situation.ranked_sites[:4] if one.incoming]
             assert {one.site.name for one in soon} <= {one.sprite.text for one in shown(room, "site")}, scene
+
+
+def test_names_that_slide_in_a_hurried_frame_stay_on_their_towns_and_clear_and_are_soon_laid_out_again(room):
+    room.add_report(WARNING, 6)
+    room.look(103, 30, 1100e3)
+    room.frame(46)
+    room.map.in_software = True
+    labels, taken, layouts = room.display.layout.over_map.labels, watch_taken(room), []
+    for frame in range(1, 21):
+        room.look(103 + 0.03 * frame, 30, 1100e3 - 5e3 * frame, frame / 2)
+        before = labels.layouts
+        room.step()
+        layouts.append(labels.layouts - before)
+        assert_clear(room, taken)
+        dots = [one for one in shown(room, "mark") if isinstance(one.subject, tuple)]
+        places = [(towns()[one.subject[1]].longitude, towns()[one.subject[1]].latitude) for one in dots]
+        assert len(dots) == len(shown(room, "town")) > 5
+        np.testing.assert_allclose([one.box.middle for one in dots], room.map.on_screen(places)[0], atol=0.01)
+    assert 2 <= layouts.count(2) < layouts.count(1)
+    slid = labels._layers["lower"]
+    room.step()
+    assert labels._layers["lower"] is labels._laid_out is not slid
