@@ -39,11 +39,13 @@ def place_captions(
         tried[one.kind] += 1
         spacing = (_SPACING, _SPACING_ON_A_WALL)[layer.styles.wall] * (one.kind >= CaptionKind.LAYER)
         centres, sprite = points[start : start + len(one.spots_ecef)].tolist(), layer.styles.caption(one)
-        if layer.put(kind, subject := (*name, alike[name]), sprite, centres, spacing=spacing, avoid=avoid):
+        if not layer.put(kind, subject := (*name, alike[name]), sprite, centres, spacing=spacing, avoid=avoid):
+            continue
+        if one.kind in _NAMED_ONCE:
+            named.add(name)
+        if one.kind >= CaptionKind.LAYER:
             spot = layer.placer.spots[kind, subject]
             layer.anchors[kind, subject] = Anchor(one.spots_ecef[spot], centres[spot])
-            if one.kind in _NAMED_ONCE:
-                named.add(name)
 
 
 def place_station_numerals(layer: LabelLayer, map_view: MapView, badges: Badges) -> None:
@@ -57,6 +59,4 @@ def place_station_numerals(layer: LabelLayer, map_view: MapView, badges: Badges)
     for number, rank in zip(lit.tolist(), scale.ranks(readings.intensities[lit]).tolist(), strict=True):
         step, size = scale.classes[rank], min(9.5, round(0.9 * badges.radii[number]))
         numeral = Lettering(step.label, size, ink_on(map_view.palette.intensity(scale, step)), face="Bold")
-        name, point = readings.summary.names[number], points[number].tolist()
-        if layer.put("station", name, numeral, [point]):
-            layer.anchors["station", name] = Anchor(badges.positions_ecef[number], point)
+        layer.put("station", readings.summary.names[number], numeral, [points[number].tolist()])

@@ -45,7 +45,7 @@ class LabelLayer:
         self.marks: list[Label] = []
         """These small marks take no room, and lie under the labels."""
         self.anchors: dict[tuple[Kind, Hashable], Anchor] = {}
-        """Captions, numerals and towns have one each, by which they can slide."""
+        """Names on the base map have one each, by which they can slide."""
         self._scale = scale
 
     def size(self, sprite: Sprite) -> Point:

@@ -7,11 +7,11 @@
 | Lower | Stations' numerals, captions by kind, towns | The scene, the stations |
 
 A front's letter hides the lower labels that it passes over, and they keep their spots for when it has gone. In a
-hurried frame the lower labels only slide with their ground, for as long as most of them still have room.
+hurried frame the base map's names only slide with their ground, for as long as most of them still have room.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from imgui_bundle import imgui
 from monitor.arrays import Array
 from monitor.config.sites import Site
 from monitor.language import current_language
-from monitor.scene.ground import CaptionKind
+from monitor.scene.ground import Caption, CaptionKind
 from monitor.scene.overlay import Switch
 from monitor.seismology.section import CrossSection
 from monitor.situation.site_figures import SiteFigures, figures_version, site_figures
@@ -64,7 +64,6 @@ class MapLabels:
         self._laid_out: LabelLayer | None = None
         """This is the lower layer as it was last laid out, which has slid so many times since."""
         self._slides = 0
-        self._slides_for: tuple[object, object] = None, None
         self._quads: list[tuple[Point, Point, Point, Point]] = []
 
     def draw(
@@ -100,7 +99,8 @@ class MapLabels:
         self._noted = {}
         scene, styles, layers = map_view.scene, LabelStyles(map_view.palette.light, self._wall), self._layers
         stars = epicentres(situation.cards)
-        view = map_view.view, map_view.box, map_view.scale, map_view.palette, current_language(), [*taken]
+        looks = map_view.box, map_view.scale, map_view.palette, current_language()
+        view = map_view.view, looks, [*taken]
 
         def begin(name: str, above: Sequence[Rect] = ()) -> LabelLayer:
             layers[name] = LabelLayer(map_view.box, map_view.scale, styles, [*taken, *above], layers.get(name))
@@ -117,13 +117,12 @@ class MapLabels:
         upper = layers["upper"]
         above = [label.box for label in upper.labels] + [arrow.box for arrow in self.arrows]
         captions, has_towns = scene.captions, Switch.TOWNS not in map_view.hidden
+        looks_changed = self._has_changed("looks", looks, has_towns)
         if self._has_changed("lower", upper, captions, map_view.badges, has_towns, map_view.exact):
             begin_lower = partial(begin, "lower", above + [mark.box for mark in upper.marks])
-            # What says anything of an earthquake may trail it by one frame at most, as the belts do.
-            news = [one for one in captions if one.kind < CaptionKind.LAYER], map_view.badges
-            if not self._slide_lower(begin_lower, map_view, (view[1:5], has_towns), news):
+            may_slide = not (looks_changed or map_view.exact) and self._slides < _MOST_SLIDES
+            if not (may_slide and self._slide_lower(begin_lower(), map_view)):
                 self._place_lower(begin_lower(), map_view, has_towns)
-                self._laid_out, self._slides, self._slides_for = layers["lower"], 0, ((view[1:5], has_towns), news)
             self._lower_boxes = Occupancy(label.box for label in layers["lower"].labels)
         fronts = scene.front_captions
         if self._has_changed("fronts", upper, fronts):
@@ -175,23 +174,24 @@ class MapLabels:
 
     def _place_lower(self, layer: LabelLayer, map_view: MapView, has_towns: bool) -> None:
         self.layouts += 1
-        if map_view.badges:
-            place_station_numerals(layer, map_view, map_view.badges)
-        place_captions(layer, map_view, "caption", map_view.scene.captions)
+        _place_scene(layer, map_view, map_view.scene.captions)
         if has_towns:
             sprites = (label.sprite for label in self._layers["upper"].labels)
             self._towns.place(layer, map_view, {one.text for one in sprites if isinstance(one, Lettering)})
+        self._laid_out, self._slides = layer, 0
 
-    def _slide_lower(self, begin: Callable[[], LabelLayer], map_view: MapView, looks: object, news: object) -> bool:
-        """Slide the lower labels if this frame is hurried, and tell whether that will do."""
-        is_carried, (old_looks, old_news) = map_view.renderer.unfinished, self._slides_for
-        if map_view.exact or not self._laid_out or self._slides >= _MOST_SLIDES or looks != old_looks:
-            return False
-        if news != old_news and not is_carried:
-            return False
+    def _slide_lower(self, layer: LabelLayer, map_view: MapView) -> bool:
+        """Place afresh only what says something of an earthquake, slide the rest, and tell whether that will do."""
+        assert self._laid_out
         self._slides += 1
-        slide(self._laid_out, layer := begin(), map_view)
-        return is_carried or len(layer.labels) >= _LEAST_SHARE_SLID * len(self._laid_out.labels)
+        _place_scene(layer, map_view, [one for one in map_view.scene.captions if one.kind < CaptionKind.LAYER])
+        return slide(self._laid_out, layer, map_view) >= _LEAST_SHARE_SLID or map_view.renderer.unfinished
+
+
+def _place_scene(layer: LabelLayer, map_view: MapView, captions: Sequence[Caption]) -> None:
+    if map_view.badges:
+        place_station_numerals(layer, map_view, map_view.badges)
+    place_captions(layer, map_view, "caption", captions)
 
 
 def _place_section_ends(layer: LabelLayer, map_view: MapView, section: CrossSection) -> None:
