@@ -37,6 +37,9 @@ MARK_EVERY_S = 60.0
 """The store is told this often that a quiet broker still answers, so that the next start knows what it has missed."""
 ACTIONS_FIRST_S = 0.4
 """A hub's retained reports wait this long, so that an alarm that was acknowledged elsewhere does not sound here."""
+SECOND_FIRST_S = 0.5
+"""The durable connection waits at most this long for the second to subscribe. A warning that came between the two
+subscriptions would be behind all that the broker retains."""
 
 
 def read_broker(url: str, access: Access) -> Endpoint:
@@ -79,6 +82,22 @@ class _Copies:
         return None
 
 
+class _Stored:
+    """This remembers the hubs' reports that have been stored, which a broker sends again at every subscription."""
+
+    def __init__(self) -> None:
+        self._digests: OrderedDict[int, None] = OrderedDict()
+
+    def add(self, taken: list[Publication]) -> None:
+        self._digests.update((hash((one.topic, one.payload)), None) for one in taken if _kind(one) == "reports")
+        while len(self._digests) > UNSTORED_MESSAGES:
+            self._digests.popitem(last=False)
+
+    def without(self, taken: list[Publication]) -> list[Publication]:
+        """Leave out the retained ones among them."""
+        return [one for one in taken if not (one.retained and hash((one.topic, one.payload)) in self._digests)]
+
+
 @dataclass(slots=True)
 class Subscription:
     """A subscription is the transport of an MQTT feed. Without a `client_id` the broker keeps no session for it."""
@@ -89,6 +108,11 @@ class Subscription:
     catalog: str
     hubs: Hubs = field(default_factory=Hubs)
     _copies: _Copies = field(default_factory=_Copies)
+    _stored: _Stored = field(default_factory=_Stored)
+    _connected: asyncio.Event = field(default_factory=asyncio.Event)
+    """This is set while the durable connection is open."""
+    _second_tried: asyncio.Event | None = None
+    """This is the second connection's next or latest try. It is set once that has subscribed or failed."""
     _second_open: bool = False
     _caught_up: bool = False
     _ended: float = -math.inf
@@ -96,17 +120,18 @@ class Subscription:
 
     async def run(self, link: Link) -> None:
         async with connect(self.endpoint, self.client_id) as broker:
-            broker.listen(self.topic)
             long_away, backlog_ends, marked = link.unanswered_s > FRESH_S, -math.inf, monotonic()
             try:
+                await self._wait_for_second()
+                broker.listen(self.topic)
                 while True:
                     taken = await self._take(broker, link)
                     if taken and any(one.queued for one in taken):
                         backlog_ends = monotonic() + BACKLOG_S
                     if taken:
                         waited = long_away and monotonic() < backlog_ends
-                        stored = await link.store(await self._announce(taken, link, waited))
-                        stored.add_done_callback(partial(_acknowledge, broker, taken))
+                        stored = await link.store(await self._announce(self._stored.without(taken), link, waited))
+                        stored.add_done_callback(partial(self._acknowledge, broker, taken))
                     elif taken is None:
                         backlog_ends = -math.inf
                     elif monotonic() - marked > MARK_EVERY_S:
@@ -116,21 +141,36 @@ class Subscription:
                         link.alive()
             finally:
                 self._ended = monotonic()
+                self._connected.clear()
                 self.hubs.lose(link)
+
+    async def _wait_for_second(self) -> None:
+        self._connected.set()
+        if self._second_tried:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SECOND_FIRST_S):
+                    await self._second_tried.wait()
+
+    def _acknowledge(self, broker: Connection, taken: list[Publication], stored: asyncio.Future[None]) -> None:
+        if not stored.cancelled() and not stored.exception():
+            broker.acknowledge(taken)
+            self._stored.add(taken)
 
     async def run_second_connection(self, link: Link) -> None:
         """Keep the second connection, unless the broker drops the first one for it."""
         backoff, evictions, failing = Backoff(longest_s=10), 0, False
         while evictions < 3:
-            await link.reached.wait()
+            self._second_tried = tried = asyncio.Event()
+            await self._connected.wait()
             began = monotonic()
             try:
                 async with connect(self.endpoint, largest_bytes=LARGEST_BYTES) as broker:
                     broker.listen(self.topic, durable=False)
-                    await self._announce_first(broker, link, backoff)
+                    await self._announce_first(broker, link, backoff, tried)
             except Exception as error:
                 evictions = evictions + 1 if self._second_open and began < self._ended < began + 1 else 0
                 was_open, self._second_open = self._second_open, False
+                tried.set()
                 await asyncio.sleep(backoff.after(error))
                 # By now it shows whether the durable connection was lost too, which has a line of its own.
                 warned, failing = failing, not was_open and self._ended < began
@@ -138,11 +178,12 @@ class Subscription:
                     log.warning("%s: no second connection: %s (retrying)", link.feed, explain(error))
         log.warning("%s: the broker allows this account one connection; set second_connection = false", link.feed)
 
-    async def _announce_first(self, broker: Connection, link: Link, backoff: Backoff) -> None:
+    async def _announce_first(self, broker: Connection, link: Link, backoff: Backoff, tried: asyncio.Event) -> None:
         while True:
             taken, now = await broker.take(), link.now()
             if broker.subscribed and not self._second_open:
                 self._second_open = True
+                tried.set()
                 backoff.reset()
             first = [one for one in taken if not one.retained and self._copies.earlier(one, False, now) is None]
             if first:
@@ -209,11 +250,6 @@ class Subscription:
             reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             return Delivery(link.feed, one.payload, (), (Rejected(f"not a hub's status: {reason}"),), unreadable=True)
         return Delivery(link.feed, b"", backfill=one.retained)
-
-
-def _acknowledge(broker: Connection, taken: list[Publication], stored: asyncio.Future[None]) -> None:
-    if not stored.cancelled() and not stored.exception():
-        broker.acknowledge(taken)
 
 
 def _restamped(publications: list[Publication], found: list[Delivery], waited: bool) -> list[Delivery]:

@@ -10,7 +10,7 @@ import pytest
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from feeds.transports import broker, link
+from feeds.transports import broker, link, mqtt
 from feeds.transports.broker import connect
 from feeds.transports.endpoint import Access, read_endpoint
 from feeds.transports.failure import Backoff
@@ -340,10 +340,47 @@ async def test_a_retained_message_is_judged_once_though_3_1_1_sends_it_on_both_c
     with OlderBrokerLine(mosquitto.port) as line:
         watcher = watching(f"mqtt://127.0.0.1:{line.port}/quakes")
         await has_second_connection(watcher)
+        await watcher.has(1)
         await send(mosquitto, [message(2)])
         await watcher.has(2)
         await watcher.stop()
     assert watcher.ids == watcher.judged_ids == texts(1, 2)
+
+
+async def test_the_second_connection_subscribes_first_so_that_no_warning_is_behind_what_is_retained(
+    mosquitto, watching, monkeypatch
+):
+    monkeypatch.setattr(mqtt, "SECOND_FIRST_S", 60)
+    subscriptions, listen = [], broker.Connection.listen
+
+    def noting(connection, topic, durable=True):
+        subscriptions.append((durable, watcher.feed.transport._second_open))
+        listen(connection, topic, durable)
+
+    monkeypatch.setattr(broker.Connection, "listen", noting)
+    await has_second_connection(watcher := watching(mosquitto.url("quakes")))
+    assert subscriptions == [(False, False), (True, True)]
+
+
+async def test_a_hubs_retained_reports_that_are_stored_are_not_read_again_after_a_lost_connection(mosquitto, watching):
+    async def retain(name, number):
+        await send(mosquitto, [message(number)], f"quakes/v1/reports/{name}", qos=0, retain=True)
+
+    for number in range(3):
+        await retain(number, number)
+    watcher = watching(mosquitto.url("quakes"))
+    await watcher.has(3)
+    watcher.ready.clear()
+    await retain("unstored", 3)
+    await until(lambda: len(watcher.judged_ids) == 4)
+    mosquitto.stop()
+    await watcher.becomes("down")
+    mosquitto.start()
+    await until(lambda: watcher.judged_ids.count("3") == 2)
+    watcher.ready.set()
+    await retain(0, 4)
+    await until(lambda: "4" in watcher.ids)
+    assert sorted(watcher.ids) == texts(0, 1, 2, 3, 3, 4)
 
 
 @pytest.mark.parametrize(("settings", "count"), [({}, 2), ({"second_connection": False}, 1), ({"client_id": None}, 1)])
