@@ -23,6 +23,7 @@ from feeds.transports.websocket import WebSocket
 from feeds.watch import Feed
 
 SCHEMES = ("mqtt", "mqtts", "stomp", "stomps", "http", "https", "ws", "wss", "fdsn+http", "fdsn+https")
+BROKER_REDIAL_S = 1.0
 
 
 def open_feed(
@@ -131,4 +132,5 @@ def _open_url(url: str, client_id: str | None, catalog: str | None, access: Acce
         transport = WebSocket(endpoint, catalog)
     else:
         transport = Polling(Document(endpoint, catalog, options=options), INTERVAL_S)
-    return Feed(endpoint.name, transport, options=options)
+    is_broker = isinstance(transport, Subscription | Stomp)
+    return Feed(endpoint.name, transport, options=options, redial_s=BROKER_REDIAL_S if is_broker else None)

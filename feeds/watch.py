@@ -10,9 +10,10 @@ from feeds.delivery import Commit, Health, Judge
 from feeds.errors import QuakeshadeError
 from feeds.formats.options import ReadOptions
 from feeds.products import ProductService
-from feeds.transports.failure import Backoff, explain
+from feeds.transports.failure import Backoff, Unavailable, explain
 from feeds.transports.link import BY_CONTENT, STEADY_S, Link, Transport
 from feeds.transports.polling import Polling
+from feeds.transports.tasks import run_together
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,8 @@ class Feed:
     """It has the ShakeMaps and felt reports of this feed's earthquakes."""
     options: ReadOptions = BY_CONTENT
     """These say how its messages are read."""
+    redial_s: float | None = None
+    """A server that does not let us in is tried at least this often. None suits a public one, which many call."""
 
 
 async def watch(
@@ -58,34 +61,11 @@ async def _keep_connected(feed: Feed, link: Link) -> None:
             await link.wait_for_room()
             await run_together(feed.transport.run(link), _fill_gaps(feed.archive, link), _watch_silence(feed, link))
         except Exception as error:
-            if link.reached.is_set() and ticks() - started > STEADY_S:
+            if (was_reached := link.reached.is_set()) and ticks() - started > STEADY_S:
                 backoff.reset()
             link.lose(explain(error))
-            await asyncio.sleep(backoff.after(error))
-
-
-async def run_together(*coroutines: Coroutine[Any, Any, None]) -> None:
-    """Run these until one fails, and raise its error. A TaskGroup could lose a cancellation that came with it."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
-        await asyncio.gather(*done)
-    finally:
-        await _end(tasks)
-
-
-async def _end(tasks: list[asyncio.Task[None]]) -> None:
-    """Cancel these and see them end, even if we are cancelled meanwhile."""
-    interruption = None
-    # A library can swallow a cancellation that meets one of its own.
-    while running := [task for task in tasks if task.cancel()]:
-        try:
-            await asyncio.wait(running, timeout=2)
-        except asyncio.CancelledError as error:
-            interruption = error
-    await asyncio.gather(*tasks, return_exceptions=True)
-    if interruption:
-        raise interruption
+            is_away = isinstance(error, Unavailable) and not was_reached
+            await asyncio.sleep(backoff.after(error, feed.redial_s if is_away else None))
 
 
 async def _fill_gaps(archive: Polling | None, link: Link) -> None:

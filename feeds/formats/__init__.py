@@ -19,6 +19,7 @@ MAX_EXCESS_REJECTS = 10_000
 MAX_PARTS = 2_000_000
 """A message may have this many lines, XML elements, or JSON lists and objects. Even an empty one has a cost."""
 TOO_MANY_PARTS = f"more than the limit of {MAX_PARTS:,} lines, elements, lists or objects"
+_PIECE_BYTES = 1 << 18
 
 
 def parse(payload: bytes, catalog: str, options: ReadOptions = ReadOptions()) -> Iterator[Report | Rejected]:  # noqa: B008
@@ -59,7 +60,12 @@ def _read_message(source: RawInput) -> Records:
 def has_too_many_parts(payload: bytes) -> bool:
     if len(payload) <= MAX_PARTS:
         return False
-    count = payload.count
+
+    def count(mark: bytes) -> int:
+        """Count piece by piece, since no other thread runs during a call."""
+        pieces = range(0, len(payload), _PIECE_BYTES)
+        return sum(payload.count(mark, start, start + _PIECE_BYTES + len(mark) - 1) for start in pieces)
+
     return max(count(b"\n"), count(b"\r"), count(b"<") - count(b"</"), count(b"[") + count(b"{")) > MAX_PARTS
 
 

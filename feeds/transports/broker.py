@@ -36,6 +36,8 @@ HEADER_BYTES = 1 << 20
 UNCONFIRMED = 20
 """We have at most this many publications in flight, unless the broker asks for fewer."""
 UNSUPPORTED_VERSION = 132
+_TURN_BYTES = 1 << 20
+"""After reading so much, `take` gives the loop back, so that a warning does not wait for a huge message."""
 _LOST = "the connection to the broker was lost; check the broker and the network"
 
 
@@ -51,6 +53,11 @@ class Publication(NamedTuple):
     """This is None at QoS 0, which is never acknowledged."""
     too_large: bool
     """The payload passed the size limit, and only its two ends are here."""
+
+    @property
+    def digest(self) -> int:
+        """Give a number that every copy of this message shares."""
+        return hash((self.topic, self.payload))
 
 
 class _ReadingClient(Client):
@@ -113,6 +120,8 @@ class Connection:
         self._window = asyncio.Semaphore(UNCONFIRMED)
         self._progress, self._closed = asyncio.Event(), asyncio.Event()
         self._accepted = self.subscribed = False
+        self.resumed = False
+        """The broker has kept our session, and with it our subscription."""
 
     async def open(self, endpoint: Endpoint, largest_bytes: int | None = None) -> bool:
         """Connect, and tell whether a broker that knows this version of MQTT has answered. A refusal raises."""
@@ -158,12 +167,16 @@ class Connection:
                     sock.shutdown(socket.SHUT_RDWR)  # type: ignore[attr-defined]
                 self._client.loop_write()  # This fails, so paho closes the socket.
 
+    def hold_back(self) -> None:
+        """From now on let only `take` read the socket, so that the broker has to wait for us."""
+        self._loop.remove_reader(self._socket())
+
     def listen(self, topic: str, durable: bool = True) -> None:
-        """Subscribe. From now on the socket is read only by `take`, so the broker can be held back.
+        """Subscribe, and hold the broker back.
 
         Unless it is `durable`, nothing has to be acknowledged and what is retained may be left out.
         """
-        self._loop.remove_reader(self._socket())
+        self.hold_back()
         if not durable and self._client.protocol == MQTTv5:
             options = SubscribeOptions(qos=0, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
             self._client.subscribe(topic, options=options)
@@ -181,7 +194,7 @@ class Connection:
             finally:
                 if self._client.socket():
                     self._loop.remove_reader(sock)
-        self._read()
+        self._read(_TURN_BYTES)
         messages, self._client.inbox = self._client.inbox, []
         if not messages:
             await asyncio.sleep(0)
@@ -189,7 +202,7 @@ class Connection:
         return messages
 
     def subscribe(self, topic: str) -> None:
-        """Subscribe on a connection that also sends. What comes is read at once, and waits for `received`."""
+        """Subscribe. Unless the broker is held back, what comes is read at once, and waits for `received`."""
         self._socket()
         self._client.subscribe(topic, qos=1)
 
@@ -247,13 +260,13 @@ class Connection:
             raise QuakeshadeError(self._refusal) if self._refusal else Unavailable(_LOST)
         return sock
 
-    def _read(self) -> None:
-        """Read until the socket has no more or a batch is full."""
+    def _read(self, most_bytes: int = MAX_MESSAGE_BYTES) -> None:
+        """Read until the socket has no more, a batch is full, or so many bytes have come."""
         client = self._client
         client.bytes_read = 0
         try:
             while not (client.loop_read() or client.drained):
-                if len(client.inbox) >= BATCH_MESSAGES or client.bytes_read >= MAX_MESSAGE_BYTES:
+                if len(client.inbox) >= BATCH_MESSAGES or client.bytes_read >= most_bytes:
                     break
         except Exception:  # paho would trip over the same packet at every later read.
             self.close()
@@ -264,7 +277,7 @@ class Connection:
 
     def _on_connect(self, client: Client, userdata: Any, flags: Any, code: ReasonCode, properties: Any) -> None:
         self._window = asyncio.Semaphore(min(getattr(properties, "ReceiveMaximum", UNCONFIRMED), UNCONFIRMED))
-        self._accepted = not code.is_failure
+        self._accepted, self.resumed = not code.is_failure, flags.session_present
         if code.is_failure and code != UNSUPPORTED_VERSION:
             self._refusal = f"the broker refused us ({code}); check the user name and password"
         self._progress.set()

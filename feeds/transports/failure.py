@@ -68,7 +68,7 @@ class Backoff:
     def reset(self) -> None:
         self._wait_s = 0.25
 
-    def after(self, error: BaseException) -> float:
-        self._wait_s = min(2 * self._wait_s, self._longest_s)
+    def after(self, error: BaseException, at_most_s: float | None = None) -> float:
+        self._wait_s = min(2 * self._wait_s, at_most_s or self._longest_s)
         asked_s = error.retry_after_s if isinstance(error, Unavailable) else 0.0
         return max(self._wait_s * random.uniform(0.75, 1), asked_s)

@@ -1,13 +1,9 @@
 """An MQTT subscription acknowledges a message only once it is stored, and still receives the next one.
 
-A broker stops sending once some number of messages are unacknowledged, and does not say how many. So a second
-connection subscribes at QoS 0, where nothing is acknowledged. A message is judged on whichever connection brings it
-first, and stored from the durable one. A new warning overtakes a backlog that way too, and a huge message, which the
-broker is asked to leave off the second connection.
+A message is judged on whichever of two connections brings it first, and stored from the durable one.
 """
 
 import asyncio
-import logging
 import math
 from collections import OrderedDict
 from contextlib import suppress
@@ -27,19 +23,15 @@ from feeds.hub import LARGEST_BYTES, parse_topic, read_stamp, read_status
 from feeds.report import Rejected
 from feeds.transports.broker import Connection, Publication, connect
 from feeds.transports.endpoint import Access, Endpoint, read_endpoint, shown
-from feeds.transports.failure import Backoff, explain
 from feeds.transports.hubs import LOOK_EVERY_S, Hubs
 from feeds.transports.link import UNSTORED_MESSAGES, Link, Message, read
-
-log = logging.getLogger(__name__)
+from feeds.transports.second_connection import SecondConnection
+from feeds.transports.tasks import run_together
 
 MARK_EVERY_S = 60.0
 """The store is told this often that a quiet broker still answers, so that the next start knows what it has missed."""
 ACTIONS_FIRST_S = 0.4
 """A hub's retained reports wait this long, so that an alarm that was acknowledged elsewhere does not sound here."""
-SECOND_FIRST_S = 0.5
-"""The durable connection waits at most this long for the second to subscribe. A warning that came between the two
-subscriptions would be behind all that the broker retains."""
 
 
 def read_broker(url: str, access: Access) -> Endpoint:
@@ -61,27 +53,6 @@ def read_topic(endpoint: Endpoint, kind: type[aiomqtt.Wildcard]) -> str:
         raise QuakeshadeError(f"{endpoint.name}: not a valid topic; write it as in mqtt://host/quakes") from None
 
 
-class _Copies:
-    """This pairs each message on one connection with its copy on the other."""
-
-    def __init__(self) -> None:
-        self._ahead: OrderedDict[tuple[bool, int], list[float]] = OrderedDict()
-
-    def earlier(self, one: Publication, durable: bool, now: float | None) -> float | None:
-        """Tell when the other connection brought this. If it has not, note that this one did, unless `now` is None."""
-        digest = hash((one.topic, one.payload))
-        if times := self._ahead.get((not durable, digest)):
-            if len(times) == 1:
-                del self._ahead[not durable, digest]
-            return times.pop(0)
-        if now is not None:
-            times = self._ahead.setdefault((durable, digest), [])
-            times[:] = [*times[-99:], now]
-            if len(self._ahead) > UNSTORED_MESSAGES:
-                self._ahead.popitem(last=False)
-        return None
-
-
 class _Stored:
     """This remembers the hubs' reports that have been stored, which a broker sends again at every subscription."""
 
@@ -89,13 +60,13 @@ class _Stored:
         self._digests: OrderedDict[int, None] = OrderedDict()
 
     def add(self, taken: list[Publication]) -> None:
-        self._digests.update((hash((one.topic, one.payload)), None) for one in taken if _kind(one) == "reports")
+        self._digests.update((one.digest, None) for one in taken if _kind(one) == "reports")
         while len(self._digests) > UNSTORED_MESSAGES:
             self._digests.popitem(last=False)
 
     def without(self, taken: list[Publication]) -> list[Publication]:
         """Leave out the retained ones among them."""
-        return [one for one in taken if not (one.retained and hash((one.topic, one.payload)) in self._digests)]
+        return [one for one in taken if not (one.retained and one.digest in self._digests)]
 
 
 @dataclass(slots=True)
@@ -107,49 +78,48 @@ class Subscription:
     client_id: str | None
     catalog: str
     hubs: Hubs = field(default_factory=Hubs)
-    _copies: _Copies = field(default_factory=_Copies)
+    second: SecondConnection = field(init=False)
     _stored: _Stored = field(default_factory=_Stored)
-    _connected: asyncio.Event = field(default_factory=asyncio.Event)
-    """This is set while the durable connection is open."""
-    _second_tried: asyncio.Event | None = None
-    """This is the second connection's next or latest try. It is set once that has subscribed or failed."""
-    _second_open: bool = False
+    _durable: Connection | None = None
     _caught_up: bool = False
-    _ended: float = -math.inf
-    """The durable connection was last lost at this time."""
+
+    def __post_init__(self) -> None:
+        self.second = SecondConnection(self.endpoint, self.topic)
 
     async def run(self, link: Link) -> None:
         async with connect(self.endpoint, self.client_id) as broker:
-            long_away, backlog_ends, marked = link.unanswered_s > FRESH_S, -math.inf, monotonic()
+            broker.hold_back()
+            self._durable = broker
             try:
-                await self._wait_for_second()
-                broker.listen(self.topic)
-                while True:
-                    taken = await self._take(broker, link)
-                    if taken and any(one.queued for one in taken):
-                        backlog_ends = monotonic() + BACKLOG_S
-                    if taken:
-                        waited = long_away and monotonic() < backlog_ends
-                        stored = await link.store(await self._announce(self._stored.without(taken), link, waited))
-                        stored.add_done_callback(partial(self._acknowledge, broker, taken))
-                    elif taken is None:
-                        backlog_ends = -math.inf
-                    elif monotonic() - marked > MARK_EVERY_S:
-                        marked = monotonic()
-                        await link.store([Delivery(link.feed, b"", arrived=link.now())])
-                    if taken or (taken is not None and broker.subscribed):
-                        link.alive()
+                await run_together(self._subscribe(broker), self._receive(broker, link))
             finally:
-                self._ended = monotonic()
-                self._connected.clear()
+                self._durable = None
+                self.second.lose_durable()
                 self.hubs.lose(link)
 
-    async def _wait_for_second(self) -> None:
-        self._connected.set()
-        if self._second_tried:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SECOND_FIRST_S):
-                    await self._second_tried.wait()
+    async def _subscribe(self, broker: Connection) -> None:
+        """Subscribe after the second connection. What the broker has queued for the session is read meanwhile."""
+        await self.second.open_first()
+        with suppress(QuakeshadeError):  # The reader tells of a lost connection, once it has taken all that came.
+            broker.subscribe(self.topic)
+
+    async def _receive(self, broker: Connection, link: Link) -> None:
+        long_away, backlog_ends, marked = link.unanswered_s > FRESH_S, -math.inf, monotonic()
+        while True:
+            taken = await self._take(broker, link)
+            if taken and any(one.queued for one in taken):
+                backlog_ends = monotonic() + BACKLOG_S
+            if taken:
+                waited = long_away and monotonic() < backlog_ends
+                stored = await link.store(await self._announce(self._stored.without(taken), link, waited))
+                stored.add_done_callback(partial(self._acknowledge, broker, taken))
+            elif taken is None:
+                backlog_ends = -math.inf
+            elif monotonic() - marked > MARK_EVERY_S:
+                marked = monotonic()
+                await link.store([Delivery(link.feed, b"", arrived=link.now())])
+            if taken or (taken is not None and broker.subscribed):
+                link.alive()
 
     def _acknowledge(self, broker: Connection, taken: list[Publication], stored: asyncio.Future[None]) -> None:
         if not stored.cancelled() and not stored.exception():
@@ -157,37 +127,14 @@ class Subscription:
             self._stored.add(taken)
 
     async def run_second_connection(self, link: Link) -> None:
-        """Keep the second connection, unless the broker drops the first one for it."""
-        backoff, evictions, failing = Backoff(longest_s=10), 0, False
-        while evictions < 3:
-            self._second_tried = tried = asyncio.Event()
-            await self._connected.wait()
-            began = monotonic()
-            try:
-                async with connect(self.endpoint, largest_bytes=LARGEST_BYTES) as broker:
-                    broker.listen(self.topic, durable=False)
-                    await self._announce_first(broker, link, backoff, tried)
-            except Exception as error:
-                evictions = evictions + 1 if self._second_open and began < self._ended < began + 1 else 0
-                was_open, self._second_open = self._second_open, False
-                tried.set()
-                await asyncio.sleep(backoff.after(error))
-                # By now it shows whether the durable connection was lost too, which has a line of its own.
-                warned, failing = failing, not was_open and self._ended < began
-                if failing and not warned:
-                    log.warning("%s: no second connection: %s (retrying)", link.feed, explain(error))
-        log.warning("%s: the broker allows this account one connection; set second_connection = false", link.feed)
+        await self.second.run(link, partial(self._announce_first, link))
 
-    async def _announce_first(self, broker: Connection, link: Link, backoff: Backoff, tried: asyncio.Event) -> None:
-        while True:
-            taken, now = await broker.take(), link.now()
-            if broker.subscribed and not self._second_open:
-                self._second_open = True
-                tried.set()
-                backoff.reset()
-            first = [one for one in taken if not one.retained and self._copies.earlier(one, False, now) is None]
-            if first:
-                await link.announce(await self._read([(one, now) for one in first], link, waited=False))
+    async def _announce_first(self, link: Link, timed: list[tuple[Publication, float]]) -> None:
+        """Have the second connection's messages judged, and store those that a new session is too late for."""
+        has_no_copy = self._durable and not (self._durable.resumed or self._durable.subscribed)
+        deliveries = await link.announce(await self._read(timed, link, waited=False))
+        if has_no_copy:
+            await link.store(deliveries)
 
     async def _take(self, broker: Connection, link: Link) -> list[Publication] | None:
         """Return what has arrived, or None if the broker has said nothing for a while."""
@@ -206,8 +153,7 @@ class Subscription:
             self.hubs.note_root(topic)
             await asyncio.sleep(ACTIONS_FIRST_S)
         now, deliveries = link.now(), []
-        noted = now if self._second_open and not waited else None
-        timed = [(one, None if one.retained else self._copies.earlier(one, True, noted)) for one in taken]
+        timed = [(one, self.second.judged_at(one, None if waited else now)) for one in taken]
         for judged, run in groupby(timed, lambda pair: pair[1] is not None):
             if judged:
                 deliveries += await self._read([(one, time or now) for one, time in run], link, False, judged=True)

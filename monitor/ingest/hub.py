@@ -22,7 +22,7 @@ from feeds.errors import QuakeshadeError
 from feeds.transports.broker import Connection, connect
 from feeds.transports.failure import Backoff, Unavailable, plain
 from feeds.transports.mqtt import read_broker, read_topic
-from feeds.watch import run_together
+from feeds.transports.tasks import run_together
 from monitor.alarms.outputs.outbox import FailureNotifier
 from monitor.clock import Clock
 from monitor.config.hub import HubSection

@@ -12,7 +12,8 @@ from feeds.report import Report
 from feeds.transports.failure import Unavailable, explain, plain
 from feeds.transports.link import Link
 from feeds.transports.polling import INTERVAL_S, Polling
-from feeds.watch import Feed, run_together
+from feeds.transports.tasks import run_together
+from feeds.watch import Feed
 from monitor.alarms.records import AlarmChange
 from monitor.alarms.timeliness import DAY_S
 from monitor.clock import Clock

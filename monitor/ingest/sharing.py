@@ -66,7 +66,7 @@ class Sharing:
         backoff = Backoff(longest_s=5)
         while True:
             try:
-                async with connect(self._endpoint) as broker:
+                async with connect(self._endpoint, largest_bytes=LARGEST_BYTES) as broker:
                     broker.subscribe(f"{self._hubs.root}/actions/+")
                     self._unsent = list(self._ours)
                     while True:

@@ -19,7 +19,8 @@ from feeds.delivery import Health
 from feeds.errors import QuakeshadeError
 from feeds.inventory import Inventory
 from feeds.report import Report
-from feeds.watch import Feed, run_together, watch
+from feeds.transports.tasks import run_together
+from feeds.watch import Feed, watch
 from feeds.waveforms import Packet
 from monitor.clock import Clock, WallClock
 from monitor.config import Config

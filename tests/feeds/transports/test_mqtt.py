@@ -4,18 +4,20 @@ import logging
 import signal
 import subprocess
 import threading
+from types import SimpleNamespace
 
 import aiomqtt
 import pytest
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from feeds.transports import broker, link, mqtt
+from feeds.transports import broker, link, second_connection
 from feeds.transports.broker import connect
 from feeds.transports.endpoint import Access, read_endpoint
 from feeds.transports.failure import Backoff
 from tests.promise.parts.lines import CountingLine, Line, OlderBrokerLine
 from tests.promise.parts.senders import Topic
+from tests.support.mosquitto import free_port
 from tests.support.watching import message, until
 
 
@@ -27,7 +29,7 @@ async def send(mosquitto, payloads, topic="quakes", qos=1, retain=False, **login
 
 async def has_second_connection(watcher):
     await watcher.becomes("up")
-    await until(lambda: watcher.feed.transport._second_open)
+    await until(lambda: watcher.feed.transport.second.is_open)
 
 
 def texts(*numbers):
@@ -154,22 +156,24 @@ async def test_a_message_as_large_as_the_limit_is_read_whole(mosquitto, watching
     assert watcher.deliveries[0].payload == payload
 
 
-async def test_a_warning_overtakes_a_huge_message_which_still_counts_once(mosquitto, watching, monkeypatch):
+@pytest.mark.parametrize("size", [1 << 17, 6 << 20])
+async def test_a_warning_overtakes_a_large_message_which_still_counts_once(mosquitto, watching, monkeypatch, size):
     let_go, read = threading.Event(), link._read
 
     def slow_read(feed, catalog, one, options):
-        assert len(one.payload) < 1 << 20 or let_go.wait(60)
+        assert len(one.payload) < size or let_go.wait(60)
         return read(feed, catalog, one, options)
 
     monkeypatch.setattr(link, "_read", slow_read)
     watcher = watching(mosquitto.url("quakes"))
     await has_second_connection(watcher)
     try:
-        await send(mosquitto, [message(1).ljust(6 << 20), message(2, warning=True)])
+        await send(mosquitto, [message(1).ljust(size), message(2, warning=True)])
         await until(lambda: watcher.judged_ids, 30)
     finally:
         let_go.set()
     await watcher.has(2)
+    await until(lambda: "1" in watcher.judged_ids)
     assert (watcher.judged_ids, watcher.ids) == (texts(2, 1), texts(1, 2))
 
 
@@ -350,16 +354,53 @@ async def test_a_retained_message_is_judged_once_though_3_1_1_sends_it_on_both_c
 async def test_the_second_connection_subscribes_first_so_that_no_warning_is_behind_what_is_retained(
     mosquitto, watching, monkeypatch
 ):
-    monkeypatch.setattr(mqtt, "SECOND_FIRST_S", 60)
-    subscriptions, listen = [], broker.Connection.listen
+    monkeypatch.setattr(second_connection, "SUBSCRIBED_S", 60)
+    monkeypatch.setattr(second_connection, "Backoff", lambda longest_s: SimpleNamespace(after=lambda _: 600, reset=int))
+    second_was_open, subscribe = [], broker.Connection.subscribe
 
-    def noting(connection, topic, durable=True):
-        subscriptions.append((durable, watcher.feed.transport._second_open))
-        listen(connection, topic, durable)
+    def noting(connection, topic):
+        second_was_open.append(watcher.feed.transport.second.is_open)
+        subscribe(connection, topic)
 
-    monkeypatch.setattr(broker.Connection, "listen", noting)
+    monkeypatch.setattr(broker.Connection, "subscribe", noting)
     await has_second_connection(watcher := watching(mosquitto.url("quakes")))
-    assert subscriptions == [(False, False), (True, True)]
+    mosquitto.stop()
+    await watcher.becomes("down")
+    mosquitto.start()
+    await watcher.becomes("up")
+    assert second_was_open == [True, True]
+
+
+async def test_what_the_broker_has_queued_does_not_wait_for_the_second_connection(mosquitto, watching, monkeypatch):
+    await (first := watching(mosquitto.url("quakes"))).becomes("up")
+    await first.stop()
+    await send(mosquitto, [message(1, warning=True)])
+    monkeypatch.setattr(second_connection.SecondConnection, "open_first", lambda _: asyncio.Event().wait())
+    await (second := watching(mosquitto.url("quakes"))).has(1)
+    assert second.judged_ids == texts(1)
+
+
+async def test_a_message_between_the_two_subscriptions_of_a_new_session_is_stored(mosquitto, watching, monkeypatch):
+    subscribing, subscribe = [], broker.Connection.subscribe
+    monkeypatch.setattr(broker.Connection, "subscribe", lambda *arguments: subscribing.append(arguments))
+    watcher = watching(mosquitto.url("quakes"))
+    await until(lambda: subscribing and watcher.feed.transport.second.is_open)
+    await send(mosquitto, [message(1)])
+    await watcher.has(1)
+    subscribe(*subscribing[0])
+    await watcher.becomes("up")
+    await send(mosquitto, [message(2)])
+    await watcher.has(2)
+    assert watcher.ids == watcher.judged_ids == texts(1, 2)
+
+
+@pytest.mark.parametrize(("scheme", "longest_s"), [("mqtt", 1), ("stomp", 1), ("ws", 10)])
+async def test_a_broker_that_is_away_is_tried_every_second(watching, monkeypatch, scheme, longest_s):
+    waits_s, after = [], Backoff.after
+    monkeypatch.setattr(Backoff, "after", lambda *arguments: waits_s.append(after(*arguments)) or 0.001)
+    watching(f"{scheme}://127.0.0.1:{free_port()}/topic/quakes")
+    await until(lambda: len(waits_s) > 8)
+    assert 0.75 * longest_s <= max(waits_s) <= longest_s
 
 
 async def test_a_hubs_retained_reports_that_are_stored_are_not_read_again_after_a_lost_connection(mosquitto, watching):
