@@ -13,13 +13,16 @@ from typing import Any
 STOP_SIGNALS = [signal.SIGTERM, signal.SIGINT]
 """These ask a process to stop. On Windows only Ctrl-C and Ctrl-Break can be sent: `terminate` kills outright."""
 OWN_GROUP: dict[str, Any]
-"""These options of `Popen` keep Ctrl-C from a child, so that its parent decides when it ends."""
+"""These options of `Popen` keep Ctrl-C from a child, so that its parent decides when it ends. It stays in the session:
+Linux may share the processor equally between sessions, and then niceness counts only within one."""
+OWN_SESSION: dict[str, Any]
+"""These also take the terminal from it, so that a question put there fails at once."""
 
 if sys.platform == "win32":
     STOP_SIGNALS.append(signal.SIGBREAK)
-    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    OWN_GROUP = OWN_SESSION = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 else:
-    OWN_GROUP = {"start_new_session": True}
+    OWN_GROUP, OWN_SESSION = {"process_group": 0}, {"start_new_session": True}
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def on_stop_signal(stop: Callable[[], object]) -> Iterator[None]:
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
-    """End a process that was started in its OWN_GROUP and, except on Windows, all that it has started."""
+    """End a process that leads its own group or session and, except on Windows, all that it has started."""
     with suppress(OSError):
         if sys.platform == "win32":
             process.kill()

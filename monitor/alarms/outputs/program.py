@@ -17,7 +17,7 @@ from monitor.alarms.outputs.detached import start_detached
 from monitor.alarms.outputs.outbox import Notify, Outbox
 from monitor.alarms.records import AlarmStep
 from monitor.alarms.wire import encode
-from monitor.operating_system import OWN_GROUP, kill_group
+from monitor.operating_system import OWN_SESSION, kill_group
 
 MOST_ERROR_BYTES = 1 << 20
 _LAST_WORDS_S = 0.2
@@ -75,7 +75,7 @@ class _Run:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd=self._folder,
-                **OWN_GROUP,
+                **OWN_SESSION,
             )
         except OSError as error:
             return f"it cannot be started: {error.strerror}"
