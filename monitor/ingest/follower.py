@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+from feeds.delivery import FRESH_S
 from feeds.errors import QuakeshadeError
 from monitor.clock import Clock
 from monitor.ingest.intake import BREATH_S, SLICE_S, Intake
@@ -19,7 +21,8 @@ _BULK, _BULK_BREATH_S = 100, 2 * SLICE_S
 class Follower:
     """Reads the log in a thread, and keeps the events of the last `window_s` in memory.
 
-    One that `spares_frames` takes in a large import with a third of a core, and leaves the rest to the display.
+    One that `spares_frames` takes in a large import with a third of a core, and leaves the rest to the display,
+    unless a feed's report is behind it.
     """
 
     def __init__(
@@ -52,10 +55,16 @@ class Follower:
         try:
             while batch := await loop.run_in_executor(self._reader, read, self._clock.now() - self._window_s):
                 self.trouble = ""
-                imported = sum(one.arrival == "import" and one.seq > batch.known_up_to for one in batch.entries)
-                await self._intake.read(
-                    batch, _BULK_BREATH_S if self._spares_frames and imported >= _BULK else BREATH_S
-                )
+                may_wait = self._spares_frames and await loop.run_in_executor(self._reader, self._may_wait, batch)
+                await self._intake.read(batch, _BULK_BREATH_S if may_wait else BREATH_S)
             self.trouble = ""
         except QuakeshadeError as error:
             self.trouble = str(error)
+
+    def _may_wait(self, batch: LogBatch) -> bool:
+        """Tell whether a batch is all a bulk of imports, with no fresh report behind it."""
+        new = [one.arrival for one in batch.entries if one.seq > batch.known_up_to]
+        with suppress(QuakeshadeError):  # The batch must be passed on, and the next read tells of the failure.
+            is_bulk = new.count("import") == len(new) >= _BULK
+            return is_bulk and not self._tail.has_unread_report(self._clock.now() - FRESH_S)
+        return False

@@ -95,6 +95,12 @@ class Tail:
         self._last_evidence = last_evidence
         return LogBatch(entries, known, loader.orders if actions else None, evidence)
 
+    def has_unread_report(self, received_since: float) -> bool:
+        """Tell whether a report that a feed has brought since then is among what is yet to be read."""
+        sql = """SELECT 1 FROM reports INDEXED BY reports_by_receipt
+            WHERE received >= ? AND arrival != 'import' AND seq > ? LIMIT 1"""
+        return bool(self._log.database.all(sql, received_since, self._loader.last_seq))
+
     def forget(self) -> None:
         """Allow any entry to be read again, since the watch may have dropped it."""
         self._loader.loaded.clear()

@@ -89,3 +89,21 @@ async def test_only_a_large_new_import_is_paced_for_a_display_and_all_of_it_come
     running.cancel()
     await asyncio.wait([running])
     assert [one > BREATH_S for one in breaths_s] == [False, spares_frames, False]
+
+
+async def test_an_import_is_not_paced_while_another_processs_report_waits_behind_it(parts, log, monkeypatch):
+    events, intake, changes = parts
+    breaths_s, read, tail = [], intake.read, Tail(log)
+    monkeypatch.setattr(intake, "read", lambda batch, breath_s: breaths_s.append(breath_s) or read(batch, breath_s))
+    tail.read_past(0)
+    for catalog in "ab":
+        log.import_(
+            [quake(f"{catalog}:{number}", -20 * number, 900 * (catalog == "b")) for number in range(700)], CLOCK.now
+        )
+        if catalog == "a":
+            receive(log, quake("c:x", north_km=-900))
+    running = asyncio.create_task(Follower(tail, events, intake, CLOCK, 86400, spares_frames=True).run(lambda: None))
+    await until(lambda: len({change.key for change in changes}) == 1401)
+    running.cancel()
+    await asyncio.wait([running])
+    assert [one > BREATH_S for one in breaths_s] == [False, False, True]
