@@ -46,7 +46,10 @@ class Notifier:
             now = self._now()
             self._follow(step.alarm)
             if step.sounds:  # The clock may have been set even while its report was being judged.
-                self._followed[step.alarm.id].stepped_s = now - step.time
+                followed = self._followed[step.alarm.id]
+                followed.stepped_s = now - step.time
+                if followed.waiting_since == step.time and abs(followed.stepped_s) >= _LEAST_STEP_S:
+                    followed.waiting_since = now
             for group in self.groups if step.what == "merged" else ():
                 group.merge(step.alarm.id, step.subject, step.time)
             self._changed.set()

@@ -324,14 +324,19 @@ def test_the_example_loads():
     assert [group.unacknowledged_s for group in config.alarms.group] == [None, None, 120]
 
 
+@pytest.mark.parametrize("while_judging", [False, True])
 @pytest.mark.parametrize("step_s", [-7200, 7200])
-def test_setting_the_clock_neither_drops_a_message_nor_moves_an_escalation(ntfy, step_s):
-    watch, ahead_s = Watch(ntfy, duty={}, chief={"unacknowledged_s": 300}), 0
+def test_setting_the_clock_neither_drops_a_message_nor_moves_an_escalation(ntfy, step_s, while_judging):
+    watch, ahead_s, steps = Watch(ntfy, duty={}, chief={"unacknowledged_s": 300}), 0, []
     watch.dispatch._notifier._ticks = lambda: watch.now - ahead_s
-    watch.record = lambda changes: [watch.dispatch.put(one) for one in changes]  # The groups have yet to look.
+    watch.record = steps.extend
     watch.add_report(serial(1, 7.0), 5)
     del watch.record
+    while steps and not while_judging:  # The groups have yet to look.
+        watch.dispatch.put(steps.pop(0))
     watch.now, ahead_s = watch.now + step_s, step_s
+    for step in steps:
+        watch.dispatch.put(step)
     watch.wait(step_s + 304)
     assert (len(watch.messages["duty"]), watch.messages["chief"]) == (1, [])
     watch.wait(step_s + 306)
