@@ -63,7 +63,7 @@ def has_too_many_parts(payload: bytes) -> bool:
 
     def count(mark: bytes) -> int:
         """Count piece by piece, since no other thread runs during a call."""
-        pieces = range(0, len(payload), _PIECE_BYTES)
+        pieces = range(0, len(payload), _PIECE_BYTES) if mark[:1] in payload else ()
         return sum(payload.count(mark, start, start + _PIECE_BYTES + len(mark) - 1) for start in pieces)
 
     return max(count(b"\n"), count(b"\r"), count(b"<") - count(b"</"), count(b"[") + count(b"{")) > MAX_PARTS

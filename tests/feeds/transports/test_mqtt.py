@@ -335,8 +335,11 @@ async def test_the_second_connection_brings_what_the_broker_holds_back_and_each_
         watcher.ready.set()
         await watcher.has(len(numbers))
         await watcher.stop()
-    assert (watcher.ids, watcher.judged_ids, watcher.health.rejects) == (texts(*numbers), texts(*numbers), 1)
-    assert [one.arrived for one in watcher.deliveries] == [one.arrived for one in watcher.judged]
+    assert (watcher.ids, watcher.health.rejects) == (texts(*numbers), 1)
+    # Either connection may be the first with the first two messages, so they are judged in no fixed order.
+    assert sorted((one.payload, one.arrived) for one in watcher.deliveries) == sorted(
+        (one.payload, one.arrived) for one in watcher.judged
+    )
 
 
 async def test_a_retained_message_is_judged_once_though_3_1_1_sends_it_on_both_connections(mosquitto, watching):
