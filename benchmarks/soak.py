@@ -146,6 +146,7 @@ def soak(catalogue: Path, seconds: float, rig: Rig) -> list[str]:
     wait_until(lambda: stations.server.streaming, "the stations")
     wait_until(lambda: ask(port, "/api/v1/situation").status == 200, "the page")
     members[1].wait_for_window()
+    members[1].draw_at_low_priority()
 
     start, stop, done, failures = time.time(), threading.Event(), Counter[str](), list[str]()
     timed, warnings = month(catalogue, start, seconds), Warnings(agency, far, outputs_of(members, ntfy, readers))

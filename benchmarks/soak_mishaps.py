@@ -3,16 +3,13 @@
 import itertools
 import random
 import signal
-import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from paho.mqtt.properties import VariableByteIntegers
-
 from benchmarks.soak_load import Stations
-from benchmarks.soak_parts import Cable, Member
+from benchmarks.soak_parts import Cable, Member, publish_one
 from feeds.formats import MAX_MESSAGE_BYTES
 from tests.support.command import quakeshade
 from tests.support.mosquitto import Mosquitto
@@ -42,16 +39,6 @@ def acknowledge(console: Member) -> None:
     assert quakeshade("alarms", "acknowledge", "--all", "--store", console.store).returncode == 0
 
 
-def publish_zeros(broker: Mosquitto, count: int) -> None:
-    """Publish at QoS 1. paho would copy so much again and again, while this process's cables and webhooks waited."""
-    topic_and_id = b"\0\6quakes\0\1"
-    with socket.create_connection(("127.0.0.1", broker.port)) as line, line.makefile("rb") as answers:
-        line.sendall(b"\x10\x0c\0\4MQTT\4\2\0\0\0\0")
-        line.sendall(b"\x32" + VariableByteIntegers.encode(len(topic_and_id) + count) + topic_and_id)
-        line.sendall(bytes(count))
-        assert answers.read(8) == b"\x20\2\0\0\x40\2\0\1", "the broker did not accept the connection and the message"
-
-
 def mishaps(
     agency: Mosquitto,
     broker: Mosquitto,
@@ -66,9 +53,10 @@ def mishaps(
     def junk() -> None:
         rubbish = [b"{", b"<q:quakeml", b"[" * 100_000, b'{"quakeshade":1,"latitude":999}', dice.randbytes(5000)]
         publish(agency, rubbish)
-        publish_zeros(agency, MAX_MESSAGE_BYTES + 1)
+        publish_one(agency, "quakes", bytes(MAX_MESSAGE_BYTES + 1))
         for kind in "reports", "hubs", "actions":
-            publish(broker, [*rubbish, bytes(6 << 20)], f"out/v1/{kind}/junk")
+            publish(broker, rubbish, topic := f"out/v1/{kind}/junk")
+            publish_one(broker, topic, bytes(6 << 20))
 
     def crash_broker() -> None:
         broker.send_signal(signal.SIGKILL)

@@ -9,12 +9,33 @@ import socketserver
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import IO, Any, Self
+
+from paho.mqtt.properties import VariableByteIntegers
 
 from benchmarks.growth import GL_OBJECTS, Figures, family, held_by
 from tests.promise.parts.serving import Serve
 from tests.support.command import wait_until
+from tests.support.mosquitto import Mosquitto
+
+
+def publish_one(broker: Mosquitto, topic: str, payload: bytes) -> float:
+    """Publish at QoS 1, and give the time at which the broker had let us in and the first byte was about to go.
+
+    paho would copy a large payload again and again, while this process's cables and webhooks waited.
+    """
+    topic_and_id = len(topic).to_bytes(2) + topic.encode() + b"\0\1"
+    with socket.create_connection(("127.0.0.1", broker.port)) as line, line.makefile("rb") as answers:
+        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        line.sendall(b"\x10\x0c\0\4MQTT\4\2\0\0\0\0")
+        assert answers.read(4) == b"\x20\2\0\0", "the broker did not accept the connection"
+        began = time.perf_counter()
+        line.sendall(b"\x32" + VariableByteIntegers.encode(len(topic_and_id) + len(payload)) + topic_and_id)
+        line.sendall(payload)
+        assert answers.read(4) == b"\x40\2\0\1", "the broker did not accept the message"
+    return began
 
 
 class Cable(socketserver.ThreadingTCPServer):
@@ -73,6 +94,12 @@ class Member(Serve):
     def wait_for_window(self) -> None:
         """Wait until its window has been drawing for long enough to have counted its GL objects."""
         wait_until(self._clock.with_suffix(".gl").exists, "the window")
+
+    def draw_at_low_priority(self) -> None:
+        """Let its software driver give way, since in a real room the others would not share their cores with it."""
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, int(thread.name), 5)
 
     def stop(self) -> int:
         self.process.terminate()

@@ -10,7 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.soak_load import Readers
-from benchmarks.soak_parts import Member
+from benchmarks.soak_parts import Member, publish_one
+from feeds.formats.native import encode
 from feeds.report import Report
 from tests.promise.parts.senders import Topic
 from tests.promise.parts.sites import Site, revised
@@ -87,8 +88,7 @@ class Warnings:
                 return
             name = f"warning{number}"
             warning = site.warning(event_id=name, place=name, updated_time=round(time.time(), 3))
-            self.sent[warning] = time.perf_counter()
-            self._agency.send(warning)
+            self.sent[warning] = publish_one(self._agency.broker, "quakes", encode(warning))
             if number >= STANDING:
                 self.cancellations.append(revised([*self.sent][number - STANDING], cancelled=True))
                 self._agency.send(self.cancellations[-1])
