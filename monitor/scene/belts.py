@@ -106,7 +106,7 @@ class Belts:
         if (surveyed := self._surveys.answered) is not None:
             last = self._scans.answered
             request = None if Switch.STRIPS in hidden else (surveyed, self.survey.grouping)
-            urgent = not (last and request) or _jumps(last[0], surveyed)
+            urgent = not (last and request) or _jumps(last[0], surveyed) or _is_next_step(last[0], surveyed)
             self._scans.update(request, self._show_scan, wait, delay_s, urgent)
 
     def _show_survey(self, result: tuple[Survey, Edit]) -> None:
@@ -127,6 +127,11 @@ def _jumps(before: _Moment | None, after: _Moment) -> bool:
     return bool(
         before and (before.history is not after.history or before.known > after.known or before.now > after.now)
     )
+
+
+def _is_next_step(before: _Moment, after: _Moment) -> bool:
+    """Tell whether one step of time has passed and nothing else, after which a scan is nearly always only a check."""
+    return before.known == after.known and after.now - before.now == _STEP_S
 
 
 class _Surveyor:

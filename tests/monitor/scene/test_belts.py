@@ -98,6 +98,14 @@ def test_no_frame_waits_for_a_survey_or_a_scan(watch_of, monkeypatch):
     assert not watch.belts.strips
 
 
+def test_a_minute_without_news_does_not_leave_the_belts_stale_for_a_scans_rest(watch_of):
+    watch = watch_of(fault(30, centre=(107, 28), mainshock=5.5, length_km=20))
+    watch.show(11)
+    watch.ticks += 1
+    wait_until(lambda: watch.show(11 + 60 / DAY_S, wait=False) and not watch.belts.stale, "the belts")
+    assert watch.ticks < Config().belts.strips.rescan_s
+
+
 def test_the_outline_has_a_switch_and_its_strike_turns_the_mainshocks_shaking(new_room):
     room = new_room((800, 480), shaking={"model": "china-tibet"}, map={"built_in": ()})
     room.watchman.seconds = START + 0.5 * DAY_S - room.watchman.now()
