@@ -45,7 +45,7 @@ class Anchor(NamedTuple):
 
 
 class Revision(NamedTuple):
-    """Names one revision of a record."""
+    """A Revision names one version of a record."""
 
     record: str
     serial: int | None

@@ -17,6 +17,7 @@ class Picture:
         self.colour = context.texture(size, 4)
         self.whole = raw.Framebuffer(self.colour, depth_stencil)
         self.colour_only = raw.Framebuffer(self.colour)
+        """This is for passes that need neither depth nor stencil."""
 
     def release(self) -> None:
         self.whole.release()
@@ -38,6 +39,7 @@ class Canvas:
         """Shaded fills read the hillshade and the share of land from the first, and mark the second."""
         self.terrain_and_ground = raw.Framebuffer(self.terrain.colour, self._depth_stencil, self.ground.colour)
         self._depth_copy = raw.DepthStencil(size)
+        # A framebuffer here needs a colour texture. This one's is borrowed, and never written through it.
         self._copying, self._is_copied = raw.Framebuffer(self.numbers.colour, self._depth_copy), False
 
     def begin(self, tones: Tones) -> None:

@@ -1,4 +1,4 @@
-"""Stands in for drawing lines and discs again when only the picture under them has changed."""
+"""Lines and discs are carried over, and not drawn again, when only the picture under them has changed."""
 
 from monitor.render import raw
 from monitor.render.canvas import Picture

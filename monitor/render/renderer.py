@@ -45,8 +45,8 @@ class Renderer:
         self._drapers = [Draper(self.programs, cache) for cache in caches]
         self._selection: TileSelection | None = None
         self._marks: Marks | None = None
-        self._finished = False
-        """This tells whether the last frame was finished. After an error, nothing that was kept can be trusted."""
+        self._pictures_hold = False
+        """The kept pictures are those of the last frame. They are not after an error, or after a blurred frame."""
         self._has_ground = False
         self._passed_over: set[Draper] = set()
         """These caches were empty or carried over, so their pictures have not been kept up."""
@@ -68,13 +68,13 @@ class Renderer:
         """
         view, depth = selection.view, selection.depth
         whole, shaded = Region(0, 0, *view.size), any(draper.has_shaded for draper in self._drapers)
-        kept = selection is self._selection and self._finished and self.tones == self.canvas.tones
+        kept = selection is self._selection and self._pictures_hold and self.tones == self.canvas.tones
         if afresh := not kept or (shaded and not self._has_ground):
             moved = self._selection is not None and self._selection.view.camera != view.camera
             self.draw_terrain(selection, with_ground=shaded or not moved)
         else:
             self._begin(selection)
-        self._finished = False
+        self._pictures_hold = False
         leniency = _BLURRED_LENIENCY if afresh and blurred else 1.0
         edited = [draper.visibility.update(view, depth, scale, leniency) for draper in self._drapers]
         if afresh and blurred:
@@ -83,7 +83,7 @@ class Renderer:
             self._carry_over(edited[-3], scale)
         else:
             self._mend([whole] * len(edited) if afresh else edited, scale, marks, blurred)
-        self._finished = not (afresh and blurred)
+        self._pictures_hold = not (afresh and blurred)
         self.canvas.frame.colour_only.use()
         if show_volumes:
             debug.draw_boxes(self.programs, selection)
@@ -154,7 +154,7 @@ class Renderer:
 
     def draw_terrain(self, selection: TileSelection, with_ground: bool = False) -> None:
         """Start a frame with the terrain, which is all that `positions` needs. Shaded fills need the `ground` too."""
-        self._selection, self._finished, self._has_ground = selection, False, with_ground
+        self._selection, self._pictures_hold, self._has_ground = selection, False, with_ground
         self._begin(selection)
         if selection.view.size != self.canvas.size:
             self.canvas.release()
@@ -171,7 +171,7 @@ class Renderer:
 
     def forget(self) -> None:
         """Make the next frame trust no kept picture, since a suspend or a change of mode may have erased them."""
-        self._finished = False
+        self._pictures_hold = False
         self.programs.epoch += 1
 
     def shapes_drawn(self, cache: VolumeCache) -> list[Hashable]:

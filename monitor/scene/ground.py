@@ -13,7 +13,7 @@ from monitor.seismology.geodesy import Ellipse, Plane, heading
 from monitor.terrain.ellipsoid import to_ecef
 from monitor.terrain.relief import Relief
 
-_TURNS = np.r_[0, np.outer(np.arange(10, 180, 10), (1, -1)).ravel()]
+TURNS_DEG = np.r_[0, np.outer(np.arange(10, 180, 10), (1, -1)).ravel()]
 
 
 class CaptionKind(enum.IntEnum):
@@ -55,11 +55,12 @@ def caption(
 
 def spots_round(footprints: Sequence[Ellipse | shapely.Geometry], azimuth_deg: float, relief: Relief) -> Array:
     """Return a row of spots on the ground for each outline. The heights of many cost no more than those of one."""
-    longitudes, latitudes = np.concatenate([_on_outline(one, azimuth_deg + _TURNS) for one in footprints]).T
+    longitudes, latitudes = np.concatenate([on_outline(one, azimuth_deg + TURNS_DEG) for one in footprints]).T
     return to_ecef(longitudes, latitudes, relief.height_at(longitudes, latitudes)).reshape(len(footprints), -1, 3)
 
 
-def _on_outline(footprint: Ellipse | shapely.Geometry, azimuths: Array) -> Array:
+def on_outline(footprint: Ellipse | shapely.Geometry, azimuths: Array) -> Array:
+    """Return the longitude and latitude of a point of the outline in each direction from its middle."""
     if isinstance(footprint, Ellipse):
         turn = np.radians(azimuths - footprint.azimuth_deg)
         radius_km = 1 / np.hypot(np.cos(turn) / footprint.major_m, np.sin(turn) / footprint.minor_m) / 1000

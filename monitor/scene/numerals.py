@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 
 from monitor.arrays import Array
-from monitor.scene.ground import Caption, CaptionKind
+from monitor.scene.ground import TURNS_DEG, Caption, CaptionKind, on_outline
 from monitor.seismology.geodesy import Ellipse, Plane, heading, near
 from monitor.terrain.ellipsoid import METRES_PER_DEGREE, to_ecef
 from monitor.terrain.relief import Relief
 from monitor.volumes.shapes import Shape
 
-_AZIMUTHS = 135 + np.r_[0, np.outer(np.arange(10, 180, 10), (1, -1)).ravel()]
+_AZIMUTHS = 135 + TURNS_DEG
 """The first choice is to the south-east, so that an event's numerals stand in a row."""
 _CORE = 0.3
 """The innermost band's numeral keeps this share of its radius clear for the epicentre, as if it were another band."""
@@ -29,15 +29,9 @@ class Band:
 
 
 def _rim(footprint: Ellipse | shapely.Geometry) -> Array:
-    """Return a point of the outline in each direction from its middle."""
-    if isinstance(footprint, Ellipse):
-        turn = np.radians(_AZIMUTHS - footprint.azimuth_deg)
-        radius_km = 1 / np.hypot(np.cos(turn) / footprint.major_m, np.sin(turn) / footprint.minor_m) / 1000
-        return Plane(footprint.longitude, footprint.latitude).unproject(heading(_AZIMUTHS) * radius_km[:, None])
-    points = shapely.get_coordinates(max(shapely.get_parts(footprint), key=shapely.area))
-    offsets = (points - points.mean(axis=0)) * (np.cos(np.radians(points[:, 1].mean())), 1)
-    directions = offsets / np.linalg.norm(offsets, axis=1, keepdims=True).clip(min=1e-12)
-    return points[(heading(_AZIMUTHS) @ directions.T).argmax(axis=1)]
+    """Return the points round a footprint's largest part."""
+    largest = footprint if isinstance(footprint, Ellipse) else max(shapely.get_parts(footprint), key=shapely.area)
+    return on_outline(largest, _AZIMUTHS)
 
 
 def spots_in_bands(footprints: Sequence[Ellipse | shapely.Geometry]) -> list[Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.scene.ground import Caption, CaptionKind
 from monitor.scene.stations import Badges
-from monitor.ui.labels.layer import Anchor, Kind, LabelLayer
+from monitor.ui.labels.layer import Kind, LabelLayer, NamedGround
 from monitor.ui.labels.placer import Occupancy
 from monitor.ui.labels.sprites import Lettering
 from monitor.ui.map_view import MapView
@@ -45,7 +45,7 @@ def place_captions(
             named.add(name)
         if one.kind >= CaptionKind.LAYER:
             spot = layer.placer.spots[kind, subject]
-            layer.anchors[kind, subject] = Anchor(one.spots_ecef[spot], centres[spot])
+            layer.anchors[kind, subject] = NamedGround(one.spots_ecef[spot], centres[spot])
 
 
 def place_station_numerals(layer: LabelLayer, map_view: MapView, badges: Badges) -> None:

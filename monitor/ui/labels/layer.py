@@ -26,8 +26,8 @@ class Label(NamedTuple):
     """A line joins the label to this point, from which it had to move away."""
 
 
-class Anchor(NamedTuple):
-    """An Anchor is the ground that a label names, and where that was on the screen when the label was placed."""
+class NamedGround(NamedTuple):
+    """A NamedGround is the ground that a label names, and where that was on the screen when the label was placed."""
 
     position_ecef: Array
     point: Sequence[float]
@@ -44,7 +44,7 @@ class LabelLayer:
         self.labels: list[Label] = []
         self.marks: list[Label] = []
         """These small marks take no room, and lie under the labels."""
-        self.anchors: dict[tuple[Kind, Hashable], Anchor] = {}
+        self.anchors: dict[tuple[Kind, Hashable], NamedGround] = {}
         """Names on the base map have one each, by which they can slide."""
         self._scale = scale
 

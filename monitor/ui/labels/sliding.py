@@ -1,4 +1,4 @@
-"""Moves the base map's names with their ground, which in a hurried frame is far quicker than laying them out again."""
+"""In a hurried frame the base map's names move with their ground, which is far quicker than laying them out again."""
 
 import numpy as np
 

@@ -12,7 +12,7 @@ from monitor.language import current_language
 from monitor.seismology.gazetteer import own_places
 from monitor.seismology.towns import towns
 from monitor.ui import words
-from monitor.ui.labels.layer import Anchor, LabelLayer
+from monitor.ui.labels.layer import LabelLayer, NamedGround
 from monitor.ui.labels.sprites import SiteBadge
 from monitor.ui.map_view import MapView
 
@@ -54,7 +54,7 @@ class TownLabels:
             room = 1 if number < len(self._own) else spacing
             if layer.put("town", number, sprite, [(x + reach, y), (x - reach, y)], spacing=room):
                 layer.placer.reserve(layer.mark(("town", number), (x, y), dot))
-                layer.anchors["town", number] = Anchor(self._positions_ecef[number], (x, y))
+                layer.anchors["town", number] = NamedGround(self._positions_ecef[number], (x, y))
                 named.append(number)
         self._named = named
 
