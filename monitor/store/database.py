@@ -21,6 +21,8 @@ FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"QSHD")
 PATIENCE_S = 20
 """How long to wait for another process's write."""
+CACHE_KIB = 64 << 10
+"""So much of the file may be kept in memory, which speeds up a large import in random order."""
 MAX_PARAMETERS = 1000
 CHECKPOINT_BYTES = 4 << 20
 """The write-ahead log is cut back to this size when it is reset, so its size tells when the next checkpoint is due."""
@@ -56,6 +58,7 @@ class Database:
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path, self._file, self._patience_s = path, path.resolve(), float(PATIENCE_S)
+        self._cache_kib = CACHE_KIB
         with ExitStack() as undo, self._explained():
             undo.callback(self.close)
             if not create and (not path.exists() or self._is_blank()):
@@ -76,6 +79,11 @@ class Database:
         """Set how long to wait for another process's write."""
         self._patience_s = patience_s
         self.all(f"PRAGMA busy_timeout = {round(1000 * patience_s)}")
+
+    def cache_at_most(self, kib: int) -> None:
+        """Set how much of the file to keep in memory."""
+        self._cache_kib = kib
+        self.all(f"PRAGMA cache_size = {-kib}")
 
     def all(self, sql: str, *parameters: Any) -> list[Any]:
         with self._explained():
@@ -151,7 +159,7 @@ class Database:
             )
             undo.callback(connection.close)
             connection.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;"
+                f"PRAGMA synchronous = FULL; PRAGMA cache_size = {-self._cache_kib};"
                 f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {CHECKPOINT_BYTES}"
             )
             undo.pop_all()

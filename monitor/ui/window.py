@@ -30,8 +30,8 @@ _FRAMES_AFTER_INPUT = 4
 _SAVE_S, _MEASURE_S = 5.0, 1.0
 _REPAINT_S, _LATEST_REPAINT_S = 60.0, 180.0
 """The map is painted from nothing this often, in case the driver has erased it. A countdown may put that off."""
-_TRIM_S = 20.0
-"""Free memory is given back this often. That can take 20 ms, so it is never done during a countdown."""
+_TRIM_S, _LATEST_TRIM_S = 20.0, 120.0
+"""Free memory is given back this often. That can take 20 ms, so a countdown may put it off."""
 _ASLEEP_S = 3.0
 """If the time of day moves this much farther than the ticks, which stop in a suspend, the machine has slept."""
 _NAMES = {"ESCAPE": "Esc", "RETURN": "Enter", "NUM_ENTER": "Enter", "PAGEUP": "PageUp", "PAGEDOWN": "PageDown"}
@@ -106,7 +106,7 @@ class Window:
             self._is_cold = display.warm_up()
         if ticks - self._saved_at > _SAVE_S:
             self._remember()
-        if ticks - self._trimmed_at > _TRIM_S and not any(card.incoming for card in console.situation.cards):
+        if ticks - self._trimmed_at > (_LATEST_TRIM_S if self._counting else _TRIM_S):
             self._trimmed_at = ticks
             trim_heap()
         return due
@@ -156,10 +156,13 @@ class Window:
             if mend_size(self._window):
                 self.on_expose()
         before_s, self._clock_gap_s = self._clock_gap_s, time.time() - ticks
-        counting = any(card.incoming for card in self._console.situation.cards)
-        overdue = ticks - self._repainted_at > (_LATEST_REPAINT_S if counting else _REPAINT_S)
+        overdue = ticks - self._repainted_at > (_LATEST_REPAINT_S if self._counting else _REPAINT_S)
         if overdue or abs(self._clock_gap_s - before_s) > _ASLEEP_S:
             self._repaint()
+
+    @property
+    def _counting(self) -> bool:
+        return any(card.incoming for card in self._console.situation.cards)
 
     def _repaint(self) -> None:
         """Trust no picture that the renderer has kept, since a suspend or a change of mode may have erased it."""

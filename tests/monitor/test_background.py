@@ -143,10 +143,11 @@ def test_a_frame_that_waits_for_paused_work_gets_it():
         assert thread.submit(between_frames, lambda: sum(abs(one) for one in [-1, 2])).result(60) == 3
 
 
-def test_freed_memory_below_a_block_in_use_goes_back_to_the_system():
-    def resident_mb():
-        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+def resident_mb():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
+
+def test_freed_memory_below_a_block_in_use_goes_back_to_the_system():
     blocks = [b"x" * size for size in [50_000] * 2000]
     blocks = blocks[::20]
     before = resident_mb()

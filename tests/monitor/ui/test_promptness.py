@@ -12,6 +12,7 @@ from monitor.scene.belts import Survey
 from monitor.shaking.lifetime import BRIEF, TRAVEL_S, lifetime_s
 from monitor.situation.history import History
 from monitor.store.event import Change, Event
+from monitor.ui import window as window_module
 from monitor.ui.listing import SORT_COLUMNS, Listing
 from monitor.ui.window import Window
 from tests.monitor.ui.test_two_displays import Pane
@@ -41,6 +42,20 @@ def test_an_idle_window_compiles_what_a_warning_needs_and_leaves_no_trace_of_it(
     room.frame()
     assert room.map.scene.has_fronts and room.map.scene.surface.classes
     assert set(room.map.renderer.programs._programs) == compiled
+
+
+def test_countdowns_that_never_end_put_off_giving_memory_back_for_two_minutes_only(room, monkeypatch):
+    trimmed = []
+    monkeypatch.setattr(window_module, "trim_heap", lambda: trimmed.append(second))
+    window = Window(Pane(room.size), room.display, None)
+    for second in range(50, 300, 50):
+        room.add_report(
+            replace(WARNING, event_id=f"eew:{second}", origin_time=WARNING.origin_time + second), second + 1
+        )
+        room.frame()
+        window.tick()
+        assert any(card.incoming for card in room.console.situation.cards)
+    assert trimmed == [150]
 
 
 def test_a_revision_has_its_zones_in_the_frame_of_its_card_and_the_flight_begins_after_it(room, monkeypatch):
