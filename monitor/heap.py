@@ -3,11 +3,13 @@
 import ctypes
 import gc
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _HEAP_OPTIONS = {-8: 1, -3: 4 << 20, -1: 16 << 20}
 """These are glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
+_COLLECTING_SHARE, _SOONEST_S, _LATEST_S = 1 / 5000, 60.0, 3600.0
 
 
 @contextmanager
@@ -21,6 +23,16 @@ def loading() -> Iterator[None]:
         gc.freeze()
         if was_enabled:
             gc.enable()
+
+
+def collect_garbage() -> float:
+    """Free what only cycles hold, such as lost connections, and say how many seconds to wait before doing so again.
+
+    Everything else waits meanwhile, so the longer a search takes, the less often there is one.
+    """
+    began = time.thread_time()
+    gc.collect()
+    return min(max((time.thread_time() - began) / _COLLECTING_SHARE, _SOONEST_S), _LATEST_S)
 
 
 def share_heap() -> None:

@@ -21,7 +21,7 @@ from monitor.alarms.timeliness import DAY_S, STALE_S
 from monitor.clock import Clock
 from monitor.config import Config
 from monitor.config.feed import FeedSection
-from monitor.heap import trim_heap
+from monitor.heap import collect_garbage, trim_heap
 from monitor.ingest.alarm_logger import AlarmLogger
 from monitor.ingest.alarm_service import AlarmService
 from monitor.ingest.follower import Follower
@@ -47,7 +47,9 @@ logger = logging.getLogger(__name__)
 
 Work = Coroutine[Any, Any, None]
 
-COLLECT_EVERY_S, _TRIM_EVERY_S = 3600.0, 20.0
+_TRIM_EVERY_S = 20.0
+_CACHE_KIB = 2 << 10
+"""A watch seldom needs a page of the store twice, so a large cache would only fill up during the night."""
 _AMPLE_CORES = 4
 
 
@@ -71,7 +73,7 @@ def serve(
             stack.enter_context(serve_metrics(metrics, *address))
         hub = None
         if config.hub.publish is not None:
-            hub = Hub(config.hub, stack.enter_context(Log(config.store.path, create=True)), clock, send)
+            hub = Hub(config.hub, stack.enter_context(open_store(config.store.path, create=True)), clock, send)
             listeners.append(hub.on_update)
         history_s = 3600 * config.display.history_hours if config.web.listen else STALE_S
         work = _open_watch(stack, Watch(config, history_s, config_file), clock, send, hub=hub)
@@ -86,6 +88,11 @@ def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection) -> No
         _run_until_stopped(stopped, *work, _pulse(lambda: send([])))
 
 
+def open_store(path: Path, *, create: bool) -> Log:
+    """Open the store for as long as a watch lasts."""
+    return Log(path, create=create, cache_kib=_CACHE_KIB)
+
+
 def _open_watch(
     stack: ExitStack,
     job: Watch,
@@ -98,7 +105,7 @@ def _open_watch(
     store = job.config.store
     web = stack.enter_context(closing(WebLink(job.config, clock))) if job.config.web.listen else None
     send = web.beside(send) if web else send
-    log, reader = (stack.enter_context(Log(store.path, create=first)) for first in (True, False))
+    log, reader = (stack.enter_context(open_store(store.path, create=first)) for first in (True, False))
     feeds, writer, tail = open_feeds(job.config.feed, log.client_id), Writer(log), Tail(reader)
     events = LiveEvents(store.authority)
     products, stations = Products(feeds, events, clock), LiveStations(job.config, feeds, hub, clock, send)
@@ -162,12 +169,11 @@ async def _take_commands(commands: Connection, stop: Callable[[], None], alarms:
 
 
 async def _collect_cycles() -> None:
-    """Search for cycles among old objects once an hour. Left to itself, Python does so just when events pour in."""
+    """Search for cycles among old objects at our own pace. Left to itself, Python does so just when events pour in."""
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], 2**30)
     while True:
-        await asyncio.sleep(COLLECT_EVERY_S)
-        gc.collect()
+        await asyncio.sleep(collect_garbage())
 
 
 async def _trim_heap() -> None:

@@ -16,8 +16,6 @@ T = TypeVar("T")
 SLOW_S = 3.0
 """A write that has not got through after this long is a failure, though nothing has refused it."""
 LOCK_PATIENCE_S = 1.0
-CACHE_KIB = 4 << 10
-"""A watch seldom needs a page again once it has filled it, so a large cache would only grow all night."""
 
 
 @dataclass(eq=False, slots=True)
@@ -33,7 +31,6 @@ class Writer:
     def __init__(self, log: Log) -> None:
         self.log = log
         log.database.wait_at_most(LOCK_PATIENCE_S)
-        log.database.cache_at_most(CACHE_KIB)
         self._thread = ThreadPoolExecutor(1, "store")
         self._unfinished: list[_Write] = []
 

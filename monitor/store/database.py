@@ -56,9 +56,9 @@ _OPENING = threading.Lock()
 class Database:
     """Holds one connection, for one thread at a time. An older format is read as it is, and migrated by a write."""
 
-    def __init__(self, path: Path, *, create: bool = False) -> None:
+    def __init__(self, path: Path, *, create: bool = False, cache_kib: int = CACHE_KIB) -> None:
         self.path, self._file, self._patience_s = path, path.resolve(), float(PATIENCE_S)
-        self._cache_kib = CACHE_KIB
+        self._cache_kib = cache_kib
         with ExitStack() as undo, self._explained():
             undo.callback(self.close)
             if not create and (not path.exists() or self._is_blank()):
@@ -79,11 +79,6 @@ class Database:
         """Set how long to wait for another process's write."""
         self._patience_s = patience_s
         self.all(f"PRAGMA busy_timeout = {round(1000 * patience_s)}")
-
-    def cache_at_most(self, kib: int) -> None:
-        """Set how much of the file to keep in memory."""
-        self._cache_kib = kib
-        self.all(f"PRAGMA cache_size = {-kib}")
 
     def all(self, sql: str, *parameters: Any) -> list[Any]:
         with self._explained():

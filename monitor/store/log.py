@@ -9,7 +9,7 @@ from feeds.delivery import Delivery
 from feeds.identity import WARNING_SHIFT_S, may_be_revision
 from feeds.namesakes import Origin
 from feeds.report import Report
-from monitor.store.database import Database, batches
+from monitor.store.database import CACHE_KIB, Database, batches
 from monitor.store.entry import Action, Arrival, Entry
 from monitor.store.row import COLUMNS, Row, from_row, to_row
 
@@ -42,8 +42,8 @@ class StoredMessage(NamedTuple):
 class Log:
     """Reads and appends to the reports, actions and raw messages of one store."""
 
-    def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.database = Database(path, create=create)
+    def __init__(self, path: Path, *, create: bool = False, cache_kib: int = CACHE_KIB) -> None:
+        self.database = Database(path, create=create, cache_kib=cache_kib)
 
     def __enter__(self) -> Self:
         return self

@@ -2,6 +2,7 @@ import itertools
 import mmap
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,7 +11,7 @@ import pytest
 
 from monitor import pacing
 from monitor.background import RETRY_S, BackgroundTask
-from monitor.heap import trim_heap
+from monitor.heap import collect_garbage, trim_heap
 from monitor.pacing import between_frames, right_of_way, run_at_low_priority
 from tests.support.command import wait_until
 
@@ -153,3 +154,12 @@ def test_freed_memory_below_a_block_in_use_goes_back_to_the_system():
     before = resident_mb()
     trim_heap()
     assert resident_mb() < before - 50
+
+
+@pytest.mark.parametrize(("took_s", "wait_s"), [(0.001, 60), (0.1, 500), (2, 3600)])
+def test_cycles_are_freed_and_a_long_search_for_them_is_a_rare_one(took_s, wait_s, monkeypatch):
+    monkeypatch.setattr("monitor.heap.time", SimpleNamespace(thread_time=iter([0, took_s]).__next__))
+    cycle = threading.Event()
+    cycle.itself, left = cycle, weakref.ref(cycle)
+    del cycle
+    assert (collect_garbage(), left()) == (pytest.approx(wait_s), None)

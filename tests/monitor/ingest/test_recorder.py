@@ -8,8 +8,7 @@ from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.heap import trim_heap
 from monitor.ingest.messages import Failure, Watch
-from monitor.ingest.service import open_feeds
-from monitor.ingest.writer import Writer
+from monitor.ingest.service import open_feeds, open_store
 from tests.monitor.test_background import resident_mb
 from tests.support.command import wait_until
 from tests.support.forked import ForkedIngest
@@ -47,14 +46,14 @@ def test_old_messages_go_and_their_reports_stay(log, store_path):
     assert (log.payload(2), log.last_seq) == (b"new", 2)
 
 
-def test_a_watch_does_not_keep_in_memory_what_it_has_written(log):
-    writer = Writer(log)
-    trim_heap()
-    before = resident_mb()
-    for number in range(50):
-        writer.log.receive([Delivery("feed", bytes(1000_000), (quake(f"a:e{number}"),))], T0)
-    trim_heap()
-    assert (len(log.payload(50)), resident_mb() < before + 20) == (1000_000, True)
+def test_a_watch_does_not_keep_in_memory_what_it_has_written(store_path):
+    with open_store(store_path, create=True) as log:
+        trim_heap()
+        before = resident_mb()
+        for number in range(50):
+            log.receive([Delivery("feed", bytes(1000_000), (quake(f"a:e{number}"),))], T0)
+        trim_heap()
+        assert (len(log.payload(50)), resident_mb() < before + 20) == (1000_000, True)
 
 
 def test_a_feed_given_twice_runs_once_and_two_cannot_share_a_name(log):
