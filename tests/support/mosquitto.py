@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 from collections import deque
+from contextlib import suppress
 
 import pytest
 
@@ -62,8 +63,10 @@ class Mosquitto:
     def stop(self):
         """Stop it cleanly, so that it saves its sessions."""
         if self._process:
-            self._process.terminate()
-            self._process.wait()
+            while self._process.poll() is None:
+                self._process.terminate()  # It can miss a signal that comes just as it starts.
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(1)
             self._process = None
 
     def restart(self, **settings):
