@@ -81,7 +81,7 @@ def test_a_bad_file_closes_the_window(words, tmp_path, display, command, cause):
 def test_a_machine_without_opengl(words, display, command, windowed):
     done = quakeshade(*words(command), env=os.environ | NO_OPENGL | ({"DISPLAY": display} if windowed else {}))
     # The feed starts beside the window, and may have found by then that nobody listens at its port.
-    others = "libGL error", f"quakeshade: {words('BROKER')[0]}: connection refused"
+    others = "libGL error", "quakeshade: mqtt://"
     ours = "".join(line for line in done.stderr.splitlines(True) if not line.startswith(others))
     assert_one_line(done.returncode, done.stdout, ours, "OpenGL 3.3 is not available")
 
