@@ -21,8 +21,8 @@ from tests.support.command import wait_until
 from tests.support.mosquitto import Mosquitto
 
 
-def publish_one(broker: Mosquitto, topic: str, payload: bytes) -> float:
-    """Publish at QoS 1, and give the time at which the broker had let us in and the first byte was about to go.
+def publish_one(broker: Mosquitto, topic: str, payload: bytes) -> tuple[float, float]:
+    """Publish at QoS 1, and give the times at which the first byte was about to go and the broker had taken the last.
 
     paho would copy a large payload again and again, while this process's cables and webhooks waited.
     """
@@ -35,7 +35,7 @@ def publish_one(broker: Mosquitto, topic: str, payload: bytes) -> float:
         line.sendall(b"\x32" + VariableByteIntegers.encode(len(topic_and_id) + len(payload)) + topic_and_id)
         line.sendall(payload)
         assert answers.read(4) == b"\x40\2\0\1", "the broker did not accept the message"
-    return began
+        return began, time.perf_counter()
 
 
 class Cable(socketserver.ThreadingTCPServer):

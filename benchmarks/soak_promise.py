@@ -75,6 +75,8 @@ class Warnings:
     def __init__(self, agency: Topic, sites: Sequence[Site], outputs: list[Output]) -> None:
         self._agency, self._sites, self.outputs = agency, sites, outputs
         self.sent: dict[Report, float] = {}
+        self._taken: dict[Report, float] = {}
+        """A limit runs from when the agency's broker has taken a warning, since no watch can know of it before."""
         self.cancellations: list[Report] = []
         self.outages: list[Outage] = []
         self.mishaps: list[tuple[float, str]] = []
@@ -88,7 +90,7 @@ class Warnings:
                 return
             name = f"warning{number}"
             warning = site.warning(event_id=name, place=name, updated_time=round(time.time(), 3))
-            self.sent[warning] = publish_one(self._agency.broker, "quakes", encode(warning))
+            self.sent[warning], self._taken[warning] = publish_one(self._agency.broker, "quakes", encode(warning))
             if number >= STANDING:
                 self.cancellations.append(revised([*self.sent][number - STANDING], cancelled=True))
                 self._agency.send(self.cancellations[-1])
@@ -106,7 +108,8 @@ class Warnings:
 
     def judge(self) -> Iterator[str]:
         """Print the delays, and yield each warning that was missed, late or doubled."""
-        print(f"\n{len(self.sent)} warnings were injected.")
+        slowest_ms = 1000 * max(self._taken[warning] - sent for warning, sent in self.sent.items())
+        print(f"\n{len(self.sent)} warnings were injected. The agency's broker took at most {slowest_ms:.0f} ms.")
         for output in self.outputs:
             arrivals, delays, repeats = output.arrivals(), [], 0
             outages = [one for one in self.outages if output in one.outputs]
@@ -117,7 +120,7 @@ class Warnings:
                     continue
                 own = [one for one in outages if one.start - output.limit_s <= sent <= one.end]
                 delays += [found[0][0] - sent] * (not own)
-                if (late_s := found[0][0] - max([sent, *(one.end for one in own)])) > output.limit_s:
+                if (late_s := found[0][0] - max([self._taken[warning], *(one.end for one in own)])) > output.limit_s:
                     yield f"{name} came after {late_s:.2f} s ({self._circumstances(sent, found[0][0])})"
                 # A process that is killed between sending a step and logging that sends it again, under the same id.
                 kills = sum(
