@@ -8,13 +8,11 @@ to `RtTrace`s for PGA and PGV alone, with no filter, intensity, health or warnin
 stations, since it could not keep up with all, and its cost is for each record.
 """
 
-import ctypes
 import io
 import os
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -25,9 +23,11 @@ from obspy.realtime import RtTrace
 from feeds.report import Report
 from feeds.waveforms import Decoder
 from monitor.clock import ReplayClock
+from monitor.heap import trim_heap
 from monitor.stations.network import Network
 from monitor.stations.playback import play
 from tests.support.ground_motion import GAIN, START, at_rest, counts_of, inventory_of, shaken
+from tests.support.memory import resident_mb
 from tests.support.miniseed import records
 
 MINUTE_S, KINDS = 60, 40
@@ -58,11 +58,6 @@ def minute_of_records(count: int, minute: int, shaking: bool, each_second: bool)
     return [record for _, record in sorted(timed, key=lambda pair: pair[0])]
 
 
-def resident_mb() -> float:
-    ctypes.CDLL(None).malloc_trim(0)  # The records of past minutes were the benchmark's, and must not count.
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
-
-
 def ours(count: int, shaking: bool, each_second: bool, minutes: int) -> tuple[float, float, list[float], int, dict]:
     """Return the CPU seconds for a second of data and for a record, the memory each minute, the warnings and peaks."""
     places = {f"XX.S{number:04}": (number % 32 * 0.09, number // 32 * 0.09) for number in range(count)}
@@ -78,6 +73,7 @@ def ours(count: int, shaking: bool, each_second: bool, minutes: int) -> tuple[fl
             yield from map(decoder.decode, data)
             cpu_s, total = cpu_s + time.process_time() - began, total + len(data)
             del data
+            trim_heap()  # The records of past minutes were the benchmark's, and must not count.
             memory.append(resident_mb())
             if not minute:
                 network.advance()

@@ -130,7 +130,10 @@ class Subscription:
         await self.second.run(link, partial(self._announce_first, link))
 
     async def _announce_first(self, link: Link, timed: list[tuple[Publication, float]]) -> None:
-        """Have the second connection's messages judged, and store those that a new session is too late for."""
+        """Have the second connection's messages judged, and store those that a new session is too late for.
+
+        One of those may come on the durable connection after all, and the store then passes over it as any repeat.
+        """
         has_no_copy = self._durable and not (self._durable.resumed or self._durable.subscribed)
         deliveries = await link.announce(await self._read(timed, link, waited=False))
         if has_no_copy:

@@ -55,16 +55,17 @@ class Follower:
         try:
             while batch := await loop.run_in_executor(self._reader, read, self._clock.now() - self._window_s):
                 self.trouble = ""
-                may_wait = self._spares_frames and await loop.run_in_executor(self._reader, self._may_wait, batch)
+                may_wait = self._spares_frames and await self._may_wait(batch)
                 await self._intake.read(batch, _BULK_BREATH_S if may_wait else BREATH_S)
             self.trouble = ""
         except QuakeshadeError as error:
             self.trouble = str(error)
 
-    def _may_wait(self, batch: LogBatch) -> bool:
+    async def _may_wait(self, batch: LogBatch) -> bool:
         """Tell whether a batch is all a bulk of imports, with no fresh report behind it."""
         new = [one.arrival for one in batch.entries if one.seq > batch.known_up_to]
-        with suppress(QuakeshadeError):  # The batch must be passed on, and the next read tells of the failure.
-            is_bulk = new.count("import") == len(new) >= _BULK
-            return is_bulk and not self._tail.has_unread_report(self._clock.now() - FRESH_S)
+        if new.count("import") == len(new) >= _BULK:
+            with suppress(QuakeshadeError):  # The batch must be passed on, and the next read tells of the failure.
+                loop, since = asyncio.get_running_loop(), self._clock.now() - FRESH_S
+                return not await loop.run_in_executor(self._reader, self._tail.has_unread_report, since)
         return False

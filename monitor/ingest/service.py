@@ -73,7 +73,8 @@ def serve(
             stack.enter_context(serve_metrics(metrics, *address))
         hub = None
         if config.hub.publish is not None:
-            hub = Hub(config.hub, stack.enter_context(open_store(config.store.path, create=True)), clock, send)
+            log = stack.enter_context(open_watch_store(config.store.path, create=True))
+            hub = Hub(config.hub, log, clock, send)
             listeners.append(hub.on_update)
         history_s = 3600 * config.display.history_hours if config.web.listen else STALE_S
         work = _open_watch(stack, Watch(config, history_s, config_file), clock, send, hub=hub)
@@ -88,8 +89,8 @@ def keep_watch(job: Watch, clock: Clock, send: Send, commands: Connection) -> No
         _run_until_stopped(stopped, *work, _pulse(lambda: send([])))
 
 
-def open_store(path: Path, *, create: bool) -> Log:
-    """Open the store for as long as a watch lasts."""
+def open_watch_store(path: Path, *, create: bool) -> Log:
+    """Open the store with a small page cache, which a watch keeps for as long as it lasts."""
     return Log(path, create=create, cache_kib=_CACHE_KIB)
 
 
@@ -105,7 +106,7 @@ def _open_watch(
     store = job.config.store
     web = stack.enter_context(closing(WebLink(job.config, clock))) if job.config.web.listen else None
     send = web.beside(send) if web else send
-    log, reader = (stack.enter_context(open_store(store.path, create=first)) for first in (True, False))
+    log, reader = (stack.enter_context(open_watch_store(store.path, create=first)) for first in (True, False))
     feeds, writer, tail = open_feeds(job.config.feed, log.client_id), Writer(log), Tail(reader)
     events = LiveEvents(store.authority)
     products, stations = Products(feeds, events, clock), LiveStations(job.config, feeds, hub, clock, send)

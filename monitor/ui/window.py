@@ -106,7 +106,7 @@ class Window:
             self._is_cold = display.warm_up()
         if ticks - self._saved_at > _SAVE_S:
             self._remember()
-        if ticks - self._trimmed_at > (_LATEST_TRIM_S if self._counting else _TRIM_S):
+        if ticks - self._trimmed_at > (_LATEST_TRIM_S if self._has_countdown else _TRIM_S):
             self._trimmed_at = ticks
             trim_heap()
         return due
@@ -156,12 +156,12 @@ class Window:
             if mend_size(self._window):
                 self.on_expose()
         before_s, self._clock_gap_s = self._clock_gap_s, time.time() - ticks
-        overdue = ticks - self._repainted_at > (_LATEST_REPAINT_S if self._counting else _REPAINT_S)
+        overdue = ticks - self._repainted_at > (_LATEST_REPAINT_S if self._has_countdown else _REPAINT_S)
         if overdue or abs(self._clock_gap_s - before_s) > _ASLEEP_S:
             self._repaint()
 
     @property
-    def _counting(self) -> bool:
+    def _has_countdown(self) -> bool:
         return any(card.incoming for card in self._console.situation.cards)
 
     def _repaint(self) -> None:

@@ -1,10 +1,8 @@
 import itertools
-import mmap
 import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +12,7 @@ from monitor.background import RETRY_S, BackgroundTask
 from monitor.heap import collect_garbage, trim_heap
 from monitor.pacing import between_frames, right_of_way, run_at_low_priority
 from tests.support.command import wait_until
+from tests.support.memory import resident_mb
 
 
 class Bench:
@@ -142,10 +141,6 @@ def test_urgent_work_does_not_pause_and_nor_does_the_work_that_is_ahead_of_it(be
 def test_a_frame_that_waits_for_paused_work_gets_it():
     with right_of_way(), ThreadPoolExecutor(1) as thread:
         assert thread.submit(between_frames, lambda: sum(abs(one) for one in [-1, 2])).result(60) == 3
-
-
-def resident_mb():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
 def test_freed_memory_below_a_block_in_use_goes_back_to_the_system():

@@ -8,10 +8,10 @@ from monitor.clock import WallClock
 from monitor.config import Config
 from monitor.heap import trim_heap
 from monitor.ingest.messages import Failure, Watch
-from monitor.ingest.service import open_feeds, open_store
-from tests.monitor.test_background import resident_mb
+from monitor.ingest.service import open_feeds, open_watch_store
 from tests.support.command import wait_until
 from tests.support.forked import ForkedIngest
+from tests.support.memory import resident_mb
 from tests.support.stores import T0, Display, publish, quake
 
 
@@ -47,7 +47,7 @@ def test_old_messages_go_and_their_reports_stay(log, store_path):
 
 
 def test_a_watch_does_not_keep_in_memory_what_it_has_written(store_path):
-    with open_store(store_path, create=True) as log:
+    with open_watch_store(store_path, create=True) as log:
         trim_heap()
         before = resident_mb()
         for number in range(50):
