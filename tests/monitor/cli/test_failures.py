@@ -1,6 +1,7 @@
 """The commonest failures are one line each, in every command that can meet them."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -80,9 +81,9 @@ def test_a_bad_file_closes_the_window(words, tmp_path, display, command, cause):
 )
 def test_a_machine_without_opengl(words, display, command, windowed):
     done = quakeshade(*words(command), env=os.environ | NO_OPENGL | ({"DISPLAY": display} if windowed else {}))
-    # The feed starts beside the window, and may have found by then that nobody listens at its port.
-    others = "libGL error", "quakeshade: mqtt://"
-    ours = "".join(line for line in done.stderr.splitlines(True) if not line.startswith(others))
+    # The watch starts beside the window, and may have found by then that it has no broker and no loudspeaker.
+    others = r"libGL error|quakeshade: mqtt://.*refused.*retrying|quakeshade: sound: no device"
+    ours = re.sub(rf"(?m)^({others}).*\n", "", done.stderr)
     assert_one_line(done.returncode, done.stdout, ours, "OpenGL 3.3 is not available")
 
 
