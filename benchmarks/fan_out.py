@@ -43,7 +43,7 @@ async def subscribe(endpoint: Endpoint, name: str, ready: set[str], arrivals: li
         while True:
             taken = await broker.take()
             arrivals += [(time.time(), one.payload) for one in taken if "/reports/" in one.topic]
-            broker.acknowledge(taken)
+            broker.acknowledge(one.packet_id for one in taken)
             ready.add(name)
 
 

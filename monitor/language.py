@@ -57,6 +57,7 @@ def current_language() -> str:
 class Phrase(str):
     """A Phrase is English with figures in it, which can still be translated where it is shown."""
 
+    __slots__ = ("parts",)
     parts: tuple[Any, ...]
 
     def __new__(cls, pattern: str, *values: object) -> Self:
@@ -71,6 +72,7 @@ class Phrase(str):
 class Bilingual(str):
     """A Bilingual is English that brings its own Chinese, as a town's name or a logged alarm's text does."""
 
+    __slots__ = ("chinese",)
     chinese: str
 
     def __new__(cls, english: str, chinese: str) -> Self:

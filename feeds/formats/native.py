@@ -7,7 +7,7 @@ meaning needs a new version.
 
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ TSUNAMI_KEY = "quakeshade_tsunami"
 """A tsunami message has its version under this key. To a release that knows no such message, it is a heartbeat."""
 ALWAYS_WRITTEN = object()
 """This is the default of a field that has none."""
+_RECURRING = frozenset(["catalog", "agency", "magnitude_type", "event_type"])
 
 dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -201,8 +202,16 @@ def _says_warning(message: Mapping[str, Any]) -> bool:
         return True
 
 
+@lru_cache(256)
+def _shared(text: str) -> str:
+    """Give the same object for equal words, so that a week of reports does not keep a copy in each."""
+    return text
+
+
 def _report(arguments: dict[str, Any], catalog: str) -> Report:
     arguments["catalog"] = arguments.get("catalog") or catalog
+    for key in _RECURRING.intersection(arguments):
+        arguments[key] = _shared(arguments[key])
     if arguments.get("event_type") == values.WITHDRAWN:
         arguments["cancelled"] = True
     _settle_origin(arguments)

@@ -210,13 +210,13 @@ class Connection:
         """Return and acknowledge the messages that have come since the last call."""
         self._socket()
         messages, self._client.inbox = self._client.inbox, []
-        self.acknowledge(messages)
+        self.acknowledge(one.packet_id for one in messages)
         return messages
 
-    def acknowledge(self, messages: Sequence[Publication]) -> None:
-        for message in messages:
-            if message.packet_id is not None and self._client.socket():
-                self._client.ack(message.packet_id, qos=1)
+    def acknowledge(self, packet_ids: Iterable[int | None]) -> None:
+        for packet_id in packet_ids:
+            if packet_id is not None and self._client.socket():
+                self._client.ack(packet_id, qos=1)
 
     async def lost(self) -> None:
         """Wait for the connection to end, and raise that."""

@@ -59,8 +59,8 @@ class _Stored:
     def __init__(self) -> None:
         self._digests: OrderedDict[int, None] = OrderedDict()
 
-    def add(self, taken: list[Publication]) -> None:
-        self._digests.update((one.digest, None) for one in taken if _kind(one) == "reports")
+    def add(self, digests: list[int]) -> None:
+        self._digests.update(dict.fromkeys(digests))
         while len(self._digests) > UNSTORED_MESSAGES:
             self._digests.popitem(last=False)
 
@@ -111,8 +111,11 @@ class Subscription:
                 backlog_ends = monotonic() + BACKLOG_S
             if taken:
                 waited = long_away and monotonic() < backlog_ends
-                stored = await link.store(await self._announce(self._stored.without(taken), link, waited))
-                stored.add_done_callback(partial(self._acknowledge, broker, taken))
+                new = self._stored.without(taken)
+                stored = await link.store(await self._announce(new, link, waited))
+                # Only numbers wait for the store, since a broker sends all that it retains at each subscription.
+                digests = [one.digest for one in new if _kind(one) == "reports"]
+                stored.add_done_callback(partial(self._acknowledge, broker, [one.packet_id for one in taken], digests))
             elif taken is None:
                 backlog_ends = -math.inf
             elif monotonic() - marked > MARK_EVERY_S:
@@ -121,10 +124,12 @@ class Subscription:
             if taken or (taken is not None and broker.subscribed):
                 link.alive()
 
-    def _acknowledge(self, broker: Connection, taken: list[Publication], stored: asyncio.Future[None]) -> None:
+    def _acknowledge(
+        self, broker: Connection, packet_ids: list[int | None], digests: list[int], stored: asyncio.Future[None]
+    ) -> None:
         if not stored.cancelled() and not stored.exception():
-            broker.acknowledge(taken)
-            self._stored.add(taken)
+            broker.acknowledge(packet_ids)
+            self._stored.add(digests)
 
     async def run_second_connection(self, link: Link) -> None:
         await self.second.run(link, partial(self._announce_first, link))

@@ -24,6 +24,8 @@ PATIENCE_S = 20
 CACHE_KIB = 64 << 10
 """So much of the file may be kept in memory, which speeds up a large import in random order."""
 MAX_PARAMETERS = 1000
+_STATEMENTS = 24
+"""So many stay prepared. Each number of rows or values makes another, so the usual 128 would fill megabytes."""
 CHECKPOINT_BYTES = 4 << 20
 """The write-ahead log is cut back to this size when it is reset, so its size tells when the next checkpoint is due."""
 
@@ -150,7 +152,11 @@ class Database:
         """Open the file for reading and writing. If that fails, it is tried again at the next use."""
         with _OPENING, ExitStack() as undo:
             connection = sqlite3.connect(
-                self._file, timeout=self._patience_s, isolation_level=None, check_same_thread=False
+                self._file,
+                timeout=self._patience_s,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=_STATEMENTS,
             )
             undo.callback(connection.close)
             connection.executescript(

@@ -56,6 +56,16 @@ def test_a_watch_does_not_keep_in_memory_what_it_has_written(store_path):
         assert (len(log.payload(50)), resident_mb() < before + 20) == (1000_000, True)
 
 
+def test_a_watch_does_not_keep_a_statement_for_every_size_of_batch(store_path):
+    with open_watch_store(store_path, create=True) as log:
+        trim_heap()
+        before = resident_mb()
+        for size in range(100, 0, -1):
+            log.receive([Delivery("feed", b"", tuple(quake(f"a:e{size}-{at}") for at in range(size)))], T0)
+        trim_heap()
+        assert (log.last_seq, resident_mb() < before + 6) == (5050, True)
+
+
 def test_a_feed_given_twice_runs_once_and_two_cannot_share_a_name(log):
     one, other = ({"source": f"mqtt://127.0.0.1/{topic}", "name": "hub"} for topic in "ab")
     assert len(open_feeds(Config(feed=[one, one]).feed, log.client_id)) == 1
