@@ -98,7 +98,7 @@ class Hub:
                 entries = [queue.popleft() for _ in range(min(len(queue), FIRST_FEW))]
                 try:
                     await self._send(broker, entries, at_once=True)
-                except Unavailable:
+                except (Unavailable, asyncio.CancelledError):  # It is cancelled if the other part notices the loss.
                     queue.extendleft(reversed(entries))
                     raise
             if resumed.is_set():
