@@ -69,6 +69,8 @@ def _config(night: Night, path: Path) -> Config:
     feeds = [{"source": name} for name in FEEDS]
     # The oracle knows the equations, and not the relief.
     shaking = dict.fromkeys({"vs30_from_slope"} & ShakingSection.model_fields.keys(), "off")
+    # The default model takes the Cyprus arc for an interface, and the oracle has only the crust's equations.
+    shaking["region"] = [{"bounds": [33, 34, 36, 36.3], "model": "allen2012"}]
     return Config.model_validate(
         {"store": {"path": path}, "feed": feeds, "sites": {"places": places}, "alarms": alarms, "shaking": shaking}
     )
