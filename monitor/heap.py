@@ -10,7 +10,7 @@ from contextlib import contextmanager
 _HEAP_OPTIONS = {-8: 1, -3: 4 << 20, -1: 16 << 20}
 """These are glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
 _COLLECTING_SHARE, _SOONEST_S, _LATEST_S = 1 / 5000, 60.0, 3600.0
-"""The search for cycles takes this share of the time, with a wait between the other two from one to the next."""
+"""Searches for cycles take this share of the time, but are at least a minute and at most an hour apart."""
 
 
 @contextmanager
