@@ -203,7 +203,7 @@ def _says_warning(message: Mapping[str, Any]) -> bool:
 
 
 @lru_cache(256)
-def _shared(text: str) -> str:
+def _interned(text: str) -> str:
     """Give the same object for equal words, so that a week of reports does not keep a copy in each."""
     return text
 
@@ -211,7 +211,7 @@ def _shared(text: str) -> str:
 def _report(arguments: dict[str, Any], catalog: str) -> Report:
     arguments["catalog"] = arguments.get("catalog") or catalog
     for key in _RECURRING.intersection(arguments):
-        arguments[key] = _shared(arguments[key])
+        arguments[key] = _interned(arguments[key])
     if arguments.get("event_type") == values.WITHDRAWN:
         arguments["cancelled"] = True
     _settle_origin(arguments)

@@ -18,10 +18,19 @@ from monitor.alarms.affected import JudgedSites, first_new, listing, with_marks
 from monitor.alarms.ledger import Ledger
 from monitor.alarms.outages import raise_once, report_unjudged
 from monitor.alarms.quieting import Quieting
-from monitor.alarms.records import IMPACT_CLASSES, Alarm, AlarmChange, AlarmStepName, Anchor, Revision, record_name
+from monitor.alarms.records import (
+    CAUSES_KEPT,
+    IMPACT_CLASSES,
+    Alarm,
+    AlarmChange,
+    AlarmStepName,
+    Anchor,
+    Revision,
+    record_name,
+)
 from monitor.alarms.rules import Rules
 from monitor.alarms.timeliness import UNDATED_FRESH_S, issued, remark, skew_s, span, timeliness
-from monitor.alarms.verdict import Judged, by_agency, dissent, judge, leading, spoken, worst_impact
+from monitor.alarms.verdict import Judged, by_agency, dissent, is_ours, judge, leading, spoken, worst_impact
 from monitor.alarms.wording import clauses
 from monitor.language import Phrase
 from monitor.shaking.evidence import NO_EVIDENCE, EventEvidence
@@ -167,6 +176,7 @@ class EarthquakeAlarms:
             aftershocks=old.aftershocks if old else 0,
             anchor=Anchor.of(lead.report),
             revivals=old.revivals + old.withdrawn if old else 0,
+            announced_for=(*(old.announced_for if old else ()), _cause(lead.report))[-CAUSES_KEPT:],
             crossed=crossed,
             **self._describe(event, lead, solutions, skew_s(lead.report, now) if is_new else None, before),
         )
@@ -252,6 +262,11 @@ class EarthquakeAlarms:
 
 def _records(event: Event) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(record_name, event.solutions)))
+
+
+def _cause(report: Report) -> Revision:
+    """Name a report as any watch would. Each numbers and dates the reports of its own stations for itself."""
+    return Revision(record_name(report), None, None) if is_ours(report) else Revision.of(report)
 
 
 def _anchor(alarm: Alarm, event: Event) -> Anchor | None:

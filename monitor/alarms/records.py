@@ -19,6 +19,7 @@ ImpactClass = Literal["none", "felt", "damaging", "severe"]
 IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
 MILD = IMPACT_CLASSES[:2]
 """The classes are in rising order, and only these can be shelved or grouped."""
+CAUSES_KEPT = 16
 
 
 class Anchor(NamedTuple):
@@ -141,6 +142,8 @@ class Alarm:
     """That solution was judged by another's contours or rupture."""
     revivals: int = 0
     """How often it has been raised again after a cancellation."""
+    announced_for: tuple[Revision, ...] = ()
+    """These reports have raised or escalated it, the latest last. Only the last CAUSES_KEPT are kept."""
     cancelled: tuple[Revision, ...] = ()
     """These solutions had been cancelled when it was withdrawn."""
     merged_into: str = ""

@@ -131,9 +131,9 @@ def spoken(event: Event, lead: Judged, solutions: Sequence[Judged]) -> tuple[Jud
 
 def by_agency(event: Event, lead: Judged, solutions: Sequence[Judged]) -> Anchor | None:
     """Give the agencies' leading solution where one of our own leads, since only theirs can make a mainshock."""
-    if not _is_ours(lead.report):
+    if not is_ours(lead.report):
         return None
-    theirs = [one for one in solutions if not (_is_ours(one.report) or one.report.assumed_hypocentre)]
+    theirs = [one for one in solutions if not (is_ours(one.report) or one.report.assumed_hypocentre)]
     return Anchor.of(leading(event, theirs).report) if theirs else Anchor("", None, None, None, None)
 
 
@@ -165,7 +165,7 @@ def _is_borne_out(one: Judged, lead: Judged) -> bool:
     return one.report.is_lower_bound and _magnitude(one) <= _magnitude(lead) and one.urgency <= lead.urgency
 
 
-def _is_ours(report: Report) -> bool:
+def is_ours(report: Report) -> bool:
     return report.is_own or report.is_observed_shaking
 
 

@@ -71,6 +71,7 @@ class LoggedAlarmSchema(AlarmSchema):
     event_key: NotRequired[int | None]
     anchor: NotRequired[Anchor | None]
     revivals: NotRequired[int]
+    announced_for: NotRequired[tuple[records.Revision, ...]]
     cancelled: NotRequired[tuple[records.Revision, ...]]
     merged_into: NotRequired[str]
     borrowed: NotRequired[bool]
@@ -131,7 +132,7 @@ def to_fields(change: AlarmStep, *, logged: bool = False) -> dict[str, Any]:
         if facts := alarm.pop("tsunami"):
             alarm |= {"kind": published_kind(change.alarm), "tsunami": facts._asdict()}
         alarm["sites"] = [dict(zip(_SITE_KEYS, site, strict=True)) for site in change.alarm.sites]
-        for key in "new_site", "cancelled":
+        for key in "new_site", "announced_for", "cancelled":
             if not alarm.get(key):
                 alarm.pop(key, None)
         if alarm.pop("crossed", None):
@@ -166,8 +167,8 @@ def from_fields(fields: Any) -> AlarmStep:
 def step_id(change: AlarmStep) -> str:
     """Name a step, so that a receiver can drop its repeats.
 
-    An earthquake's sounding is named by what it says, not by when it was said. So it has the same id if it has to be
-    worked out again from the same report, after a crash or by a second hub.
+    An earthquake's sounding is named by what it says and by the report that caused it, not by when it was said. So it
+    has the same id if it has to be worked out again from the same report, after a crash or by a second hub.
     """
     if isinstance(change, ShelfChange):
         return digest(change.shelf.id, change.what, float(change.time), change.subject, change.shelf.hidden)
@@ -175,7 +176,7 @@ def step_id(change: AlarmStep) -> str:
     if change.sounds and (facts := alarm.tsunami):
         return digest(alarm.id, facts.state, float(facts.issued), float(facts.since), _crossed(alarm))
     if change.sounds and alarm.origin_time is not None:
-        level = alarm.priority, alarm.impact, alarm.withdrawn, alarm.revivals
+        level = alarm.priority, alarm.impact, alarm.withdrawn, *_occasion(alarm)
         sites = [_crossed(alarm)] * bool(alarm.crossed)
         return digest(alarm.id, float(alarm.origin_time), float(alarm.magnitude or 0), *level, *sites)
     said = alarm.text, alarm.records, alarm.state, alarm.aftershocks, float(alarm.announced)
@@ -193,6 +194,16 @@ def encode_for_consoles(change: AlarmStep, **more: object) -> bytes:
         fields["alarm"] |= {"sites": [], "more_sites": len(change.alarm.sites) + change.alarm.more_sites}
         fields["alarm"] |= {"crossed": _crossed(change.alarm)} if change.alarm.crossed else {}
     return json.dumps({"version": VERSION, **fields, "id": step_id(change), **more}).encode()
+
+
+def _occasion(alarm: Alarm) -> tuple[object, ...]:
+    """Set a sounding apart from any that said the same before a cancellation.
+
+    A crash can lose the count of revivals, so that is used only where the same report may have sounded before.
+    """
+    earlier, last = alarm.announced_for[:-1], alarm.announced_for[-1:]
+    is_first = 0 < len(alarm.announced_for) < records.CAUSES_KEPT and last[0] not in earlier
+    return 0 if is_first else alarm.revivals, *last, *alarm.cancelled
 
 
 def _crossed(alarm: Alarm) -> str:

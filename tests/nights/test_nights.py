@@ -46,7 +46,7 @@ def test_no_alarm_is_missed_repeated_or_understated(tally):
     assert tally.violations == []
 
 
-@pytest.mark.parametrize("seed", [1372, 3117, 3454, 4058, 4680, 5103, 6023, 6252, 8524, 9200, 9688, 9925])
+@pytest.mark.parametrize("seed", [1372, 3117, 3454, 4058, 4680, 5103, 6023, 6056, 6252, 8524, 9200, 9688, 9925])
 def test_rare_nights_of_splits_borrowed_contours_lost_cancellations_and_the_cyprus_arc(seed):
     night = generate(seed)
     assert judge(night, play(night)).violations == []
