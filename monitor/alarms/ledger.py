@@ -31,8 +31,8 @@ class Ledger:
         self.quiet: dict[str, str] = {}
         """It maps each record that would have been an alarm to the id of the shelf or alarm that took it in."""
         self.unconfirmed: set[str] = set()
-        """An earlier run withdrew these alarms, and this one has yet to see why. A step can be logged before the report
-        that caused it is stored, so after a crash a warning may come back ahead of its cancellation."""
+        """An earlier run withdrew these alarms, and this one has yet to see why. A step is logged even if the report
+        that caused it cannot be stored, so after a crash a warning may come back ahead of its cancellation."""
         self.memory_s = max(settings.aftershock_days * DAY_S, LONGEST_SHELF_S) + DAY_S
         """No older change has a bearing on what happens next, unless its alarm is still open."""
         self._patience_s = DAY_S if attended else HOLD_S

@@ -271,6 +271,9 @@ class AlarmService:
         unsent: dict[tuple[str, str], AlarmStep | None] = {}
 
         def exchange() -> list[AlarmStep]:
+            # A crash must not keep the step and lose its report, which the feed may never send again.
+            if any(map(_announces_a_report, ours)):
+                self._writer.store_backlogs()
             theirs = self._journal.exchange(ours, unsent)
             # They are emptied in the writer's thread, so that a cancellation cannot have them logged twice.
             ours.clear()
@@ -295,3 +298,9 @@ class AlarmService:
 
             if error := self._writer.finish(close):
                 logger.error("%d steps of alarms and feeds were not logged: %s", len(ours + self._unlogged), error)
+
+
+def _announces_a_report(step: AlarmStep | Health) -> bool:
+    if not isinstance(step, AlarmChange):
+        return False
+    return step.alarm.kind in ("event", "tsunami") and step.what in ("raised", "escalated", "cancelled")

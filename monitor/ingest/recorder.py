@@ -37,6 +37,7 @@ class Recorder:
         self._stored: deque[_Batch] = deque()
         """These are on disk, and their feed has yet to be told."""
         self._arrived = asyncio.Event()
+        writer.backlogs.append(self._store_all)
 
     def commit(self, deliveries: Sequence[Delivery]) -> asyncio.Future[None]:
         """Queue these. The result completes once they are on disk."""
@@ -62,8 +63,8 @@ class Recorder:
                 count = sum(len(one.reports) for batch in self._waiting for one in batch.deliveries)
                 logger.error("%d reports were not stored before the end: %s", count, error)
 
-    def _store_some(self) -> None:
-        """Store the oldest batches. This runs in the writer's thread, while more may be appended."""
+    def _store_some(self) -> int:
+        """Store the oldest batches, and count them. This runs in the writer's thread, while more may be appended."""
         batches: list[_Batch] = []
         deliveries: list[Delivery] = []
         size = 0
@@ -76,10 +77,13 @@ class Recorder:
         for batch in batches:  # A batch is never in neither queue, where the loop would overlook it.
             self._stored.append(batch)
             self._waiting.popleft()
+        return len(batches)
 
     def _store_all(self) -> None:
-        while self._waiting:
-            self._store_some()
+        """Store what is waiting now. What a flood adds meanwhile cannot keep this from ending."""
+        left = len(self._waiting)
+        while left > 0:
+            left -= self._store_some()
 
 
 async def tidy(writer: Writer, clock: Clock, keep_s: float) -> None:

@@ -33,6 +33,8 @@ class Writer:
         log.database.wait_at_most(LOCK_PATIENCE_S)
         self._thread = ThreadPoolExecutor(1, "store")
         self._unfinished: list[_Write] = []
+        self.backlogs: list[Callable[[], None]] = []
+        """Each of these stores what one feed has waiting."""
 
     async def attempt(self, work: Callable[[], T]) -> T:
         """Do some work on the log, and raise QuakeshadeError if it fails."""
@@ -51,6 +53,16 @@ class Writer:
                     await asyncio.sleep(0.1 if isinstance(error, Locked) else backoff.after(error))
         finally:
             self._unfinished.remove(write)
+
+    def store_backlogs(self) -> None:
+        """Store the waiting reports ahead of some other work. Only a lock, which would stop that too, is raised."""
+        for store in self.backlogs:
+            try:
+                store()
+            except Locked:
+                raise
+            except QuakeshadeError:  # The feed's own next try reports it.
+                continue
 
     def trouble(self, part: str) -> str:
         """Say why this part's work is not getting through, or nothing if it is."""
