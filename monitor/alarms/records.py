@@ -54,7 +54,9 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        return cls(record_name(report), report.serial, report.updated_time)
+        """A whole second becomes a float, as the log gives it back, since its spelling goes into a step's id."""
+        updated = None if report.updated_time is None else float(report.updated_time)
+        return cls(record_name(report), report.serial, updated)
 
     def covers(self, report: Report) -> bool:
         """Tell whether a report is of this record, and nothing in it says that it is newer."""

@@ -10,12 +10,12 @@ from monitor.alarms.wire import encode, from_fields, step_id, to_fields
 from monitor.store.entry import Action
 from monitor.store.orders import Orders
 from tests.support.alarms import AlarmHarness
-from tests.support.stores import quake
+from tests.support.stores import T0, quake
 
 
 def report(serial):
     """Odd revisions give the same values, and even ones delete them."""
-    return quake("us:a", 0, 60, magnitude=6.9, serial=serial, cancelled=serial % 2 == 0)
+    return quake("us:a", 0, 60, magnitude=6.9, serial=serial, updated_time=int(T0) + 4, cancelled=serial % 2 == 0)
 
 
 def logged(step):
