@@ -265,7 +265,7 @@ def _records(event: Event) -> tuple[str, ...]:
 
 
 def _cause(report: Report) -> Revision:
-    """Name a report as any watch would. Each numbers and dates the reports of its own stations for itself."""
+    """Name a report for a step's id. One from our own stations has no serial or time, for each watch gives its own."""
     return Revision(record_name(report), None, None) if is_ours(report) else Revision.of(report)
 
 

@@ -20,6 +20,7 @@ IMPACT_CLASSES: tuple[ImpactClass, ...] = get_args(ImpactClass)
 MILD = IMPACT_CLASSES[:2]
 """The classes are in rising order, and only these can be shelved or grouped."""
 CAUSES_KEPT = 16
+"""An alarm remembers this many of the reports that have raised or escalated it."""
 
 
 class Anchor(NamedTuple):
@@ -54,7 +55,7 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, report: Report) -> Self:
-        """A whole second becomes a float, as the log gives it back, since its spelling goes into a step's id."""
+        """Name a report's version. Its time is made a float, as the log gives it back, so that a step keeps its id."""
         updated = None if report.updated_time is None else float(report.updated_time)
         return cls(record_name(report), report.serial, updated)
 

@@ -166,6 +166,7 @@ def _is_borne_out(one: Judged, lead: Judged) -> bool:
 
 
 def is_ours(report: Report) -> bool:
+    """Tell whether a report comes from our own stations, as either a detection or observed shaking."""
     return report.is_own or report.is_observed_shaking
 
 

@@ -9,6 +9,7 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from monitor.alarms.records import AlarmChange
+from monitor.alarms.wire import from_fields, to_fields
 from monitor.config import Config
 from monitor.store.entry import Entry
 from monitor.store.event import Change
@@ -80,6 +81,11 @@ def just_now():
 def steps(changes):
     """Give each change as a word, with a ! if it sounds."""
     return [one.what + "!" * (isinstance(one, AlarmChange) and one.sounds) for one in changes]
+
+
+def through_the_store(step):
+    """Give a step as the log gives it back."""
+    return from_fields(json.loads(json.dumps(to_fields(step, logged=True))))
 
 
 class AlarmHarness:

@@ -1,6 +1,5 @@
 """The plant stands at 30N 100E. By Allen 2012, 60 km away M5.8 and M6.4 give it V, and M6.9 and M7.1 give VI."""
 
-import json
 import random
 from dataclasses import replace
 
@@ -10,11 +9,10 @@ from feeds.delivery import Health
 from feeds.errors import QuakeshadeError
 from feeds.report import Contour, Intensity
 from monitor.alarms.records import Acknowledge, AlarmChange, OutputTest, Shelve, Unshelve
-from monitor.alarms.wire import from_fields, to_fields
 from monitor.store.entry import Action
 from monitor.store.orders import Orders
 from monitor.store.selection import Circle
-from tests.support.alarms import AlarmHarness
+from tests.support.alarms import AlarmHarness, through_the_store
 from tests.support.stores import T0, cancellation, quake
 
 HOUR = 3600
@@ -95,7 +93,7 @@ def test_a_cancellation_sounds_once_keeps_the_last_values_and_outlasts_late_repo
 def crashed(harness):
     """Start again with all of the steps, as the log gives them back, and with none of the reports."""
     again = AlarmHarness()
-    logged = [from_fields(json.loads(json.dumps(to_fields(step, logged=True)))) for step in harness.history]
+    logged = [through_the_store(step) for step in harness.history]
     again.now = harness.now
     assert again.machine.restore(logged, [], again.now) == []
     return again

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from monitor.alarms.records import CAUSES_KEPT
-from monitor.alarms.wire import encode, from_fields, step_id, to_fields
+from monitor.alarms.wire import encode, step_id
 from monitor.store.entry import Action
 from monitor.store.orders import Orders
-from tests.support.alarms import AlarmHarness
+from tests.support.alarms import AlarmHarness, through_the_store
 from tests.support.stores import T0, quake
 
 
@@ -18,13 +18,9 @@ def report(serial):
     return quake("us:a", 0, 60, magnitude=6.9, serial=serial, updated_time=int(T0) + 4, cancelled=serial % 2 == 0)
 
 
-def logged(step):
-    return from_fields(json.loads(json.dumps(to_fields(step, logged=True))))
-
-
 def watch(serials, log=()):
     harness = AlarmHarness()
-    harness.machine.restore(map(logged, log), [], harness.now)
+    harness.machine.restore(map(through_the_store, log), [], harness.now)
     for serial in serials:
         harness.add_report(report(serial), at=5)
     return harness
@@ -48,7 +44,7 @@ def test_each_sound_of_a_source_that_keeps_changing_its_mind_has_its_own_id():
     harness = watch(range(1, 6 * CAUSES_KEPT))
     assert len(set(sounds(harness))) == 6 * CAUSES_KEPT - 1
     assert len(harness.alarms[0].announced_for) == CAUSES_KEPT
-    assert sounds(harness) == [step_id(logged(step)) for step in harness.history if step.sounds]
+    assert sounds(harness) == [step_id(through_the_store(step)) for step in harness.history if step.sounds]
     assert "announced_for" not in json.loads(encode(harness.history[0]))["alarm"]
 
 

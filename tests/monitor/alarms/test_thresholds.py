@@ -20,7 +20,7 @@ from monitor.situation.document import document
 from monitor.store.entry import Entry
 from monitor.store.event import Change
 from monitor.store.selection import Circle
-from tests.support.alarms import AlarmHarness
+from tests.support.alarms import AlarmHarness, through_the_store
 from tests.support.briefings import briefing_of
 from tests.support.evidence import piece
 from tests.support.situations import Night, warning
@@ -138,7 +138,7 @@ def test_a_new_site_sounds_again_once_even_if_acknowledged_and_across_a_restart(
     assert harness.add_report(serial(2, 7.0)) == ["escalated!"]
     assert harness.alarms[0].unacknowledged and listed(harness.alarms[0])[0] == ("Far", "Slow trains")
     acknowledge(harness)
-    logged = [from_fields(json.loads(json.dumps(to_fields(one, logged=True)))) for one in harness.history]
+    logged = [through_the_store(one) for one in harness.history]
     assert logged == harness.history
     config = Config(**room(FAR, site("New", 900, alarm_at="V"), NEAR, CITY))
     harness.machine = Machine(config, config.sites.read())

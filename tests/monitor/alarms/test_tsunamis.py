@@ -13,13 +13,14 @@ from feeds.tsunami import TsunamiArea
 from monitor.alarms.machine import Machine
 from monitor.alarms.records import Acknowledge, Shelve
 from monitor.alarms.region import AlarmRegion
-from monitor.alarms.wire import encode, encode_for_consoles, from_fields, step_id, to_fields
+from monitor.alarms.wire import encode, encode_for_consoles, from_fields, step_id
 from monitor.config import Config
 from monitor.gis import tsunami_areas
 from monitor.store.entry import Entry
 from monitor.store.events import Events
 from monitor.store.selection import Circle
 from monitor.store.tsunami_warnings import TsunamiWarnings, latest
+from tests.support.alarms import through_the_store
 from tests.support.stores import T0
 from tests.support.tsunami import EPICENTRE, KANTO, SANRIKU, alert, earthquake, info, jma, pairs
 
@@ -262,7 +263,7 @@ def test_its_json_is_an_events_with_more_keys_and_a_restart_sounds_nothing():
     alarm = json.loads(encode(step))["alarm"]
     assert (alarm["kind"], alarm["action"], alarm["sites"][0]["name"]) == ("event", "Move to high ground.", "Sendai")
     assert (alarm["tsunami"]["level"], alarm["tsunami"]["until"]) == ("warning", T0 + 3600)
-    logged = from_fields(json.loads(json.dumps(to_fields(step, logged=True))))
+    logged = through_the_store(step)
     assert logged == step
     assert again.machine.restore([replace(logged, sounds=False)], [], watch.now) == []
     assert again.take(payload) == []

@@ -1,6 +1,5 @@
 """Who is told what, by the real association, state machine and dispatch. Nothing is sent: the outbox is read."""
 
-import json
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +12,13 @@ from monitor.alarms.machine import Machine
 from monitor.alarms.outputs.notifications.composer import Composer
 from monitor.alarms.records import Acknowledge, AlarmChange, OutputTest
 from monitor.alarms.rules import Rules
-from monitor.alarms.wire import from_fields, to_fields
 from monitor.config import Config
 from monitor.ingest.dispatch import Dispatch
 from monitor.store.entry import Action, Entry
 from monitor.store.event import Change
 from monitor.store.orders import Orders
 from monitor.store.tsunami_warnings import TsunamiWarnings
-from tests.support.alarms import AlarmHarness
+from tests.support.alarms import AlarmHarness, through_the_store
 from tests.support.stores import KM, T0, cancellation, quake
 from tests.support.tsunami import KANTO, SANRIKU, alert, info
 
@@ -39,10 +37,6 @@ DAM = site(
 
 def serial(number, magnitude, **fields):
     return quake("eew:1", **{"magnitude": magnitude, "warning": True, "serial": number} | fields)
-
-
-def through_the_store(step):
-    return from_fields(json.loads(json.dumps(to_fields(step, logged=True))))
 
 
 class Watch(AlarmHarness):
